@@ -1,0 +1,137 @@
+package fca
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+)
+
+// cold returns a copy of k that has not worked out its columns yet, like one that was just read.
+func cold(k *Context) *Context { return contextOfRows(k.objects, k.attributes, k.crosses.rows(nil)) }
+
+func dataContext(b *testing.B, name string) *Context {
+	return must(ReadFile(dataPath(b, "contexts", name+".dat.gz")))
+}
+
+// An input makes the context of a benchmark, only if that is run.
+type input struct {
+	name string
+	make func(b *testing.B) *Context
+}
+
+func fromData(names ...string) (inputs []input) {
+	for _, name := range names {
+		inputs = append(inputs, input{"data/" + name, func(b *testing.B) *Context { return dataContext(b, name) }})
+	}
+	return inputs
+}
+
+func synthetic(name string, make func() *Context) input {
+	return input{"synthetic/" + name, func(*testing.B) *Context { return make() }}
+}
+
+// benchContexts times a job on each input, and reports the count that it returns.
+func benchContexts(b *testing.B, inputs []input, job func(b *testing.B, k *Context) int) {
+	for _, in := range inputs {
+		b.Run(in.name, func(b *testing.B) {
+			k, count := in.make(b), 0
+			for b.Loop() {
+				count = job(b, cold(k))
+			}
+			b.ReportMetric(float64(count), "found")
+		})
+	}
+}
+
+func BenchmarkAOCPoset(b *testing.B) {
+	inputs := append(fromData("mushroom", "adult", "anonymous-web", "nom15magic", "connect", "T10I4D100K", "retail"),
+		input{"data/sites3400", func(b *testing.B) *Context {
+			return must(must(ReadRCFFile(dataPath(b, "families", "rivers3400.rcft.gz"))).Run(b.Context(), nil)).Poset("sites").Source()
+		}},
+		synthetic("10x10", func() *Context { return denseContext(10, 10, 0.4) }),
+		synthetic("5000x5000-half", func() *Context { return denseContext(5000, 5000, 0.5) }),
+		synthetic("5000x500-99percent", func() *Context { return denseContext(5000, 500, 0.99) }),
+		synthetic("100000x20-half", func() *Context { return denseContext(100_000, 20, 0.5) }),
+		synthetic("50x100000-half", func() *Context { return denseContext(50, 100_000, 0.5) }),
+		synthetic("baskets", func() *Context { return basketContext(200_000, 20_000, 8) }),
+		synthetic("1000000x100000-sparse", func() *Context { return sparseContext(1_000_000, 100_000, 10) }),
+		synthetic("identity", func() *Context { return identityContext(100_000) }),
+		synthetic("chain", func() *Context { return chainContext(5000) }),
+	)
+	benchContexts(b, inputs, func(b *testing.B, k *Context) int { return must(k.AOCPoset(b.Context(), nil)).Len() })
+}
+
+// coldFamily is cold for each table of a family.
+func coldFamily(f *RCF) *RCF {
+	fresh := &RCF{}
+	for _, m := range f.members {
+		fresh.members = append(fresh.members, member{m.name, cold(m.context), m.structure})
+	}
+	for _, rel := range f.relations {
+		rel.links = incidenceOfRows(rel.links.rows(nil), rel.links.width())
+		fresh.relations = append(fresh.relations, rel)
+	}
+	return fresh
+}
+
+func BenchmarkRCA(b *testing.B) {
+	run := func(b *testing.B, f *RCF) {
+		for b.Loop() {
+			must(coldFamily(f).Run(b.Context(), nil))
+		}
+	}
+	for _, name := range []string{"rivers49", "rivers3400", "rivers18000"} {
+		b.Run("data/"+name, func(b *testing.B) { run(b, must(ReadRCFFile(dataPath(b, "families", name+".rcft.gz")))) })
+		b.Run("data/"+name+"-with-reading", func(b *testing.B) {
+			path := dataPath(b, "families", name+".rcft.gz")
+			for b.Loop() {
+				must(must(ReadRCFFile(path)).Run(b.Context(), nil))
+			}
+		})
+	}
+	for _, q := range []Quantifier{Exists(), ForAll(100), ForAll(60), Contains(100), Contains(30), Equals()} {
+		b.Run("synthetic/"+formatQuantifier(q), func(b *testing.B) { run(b, riverFamily(5000, q)) })
+	}
+}
+
+// BenchmarkExplainRules lists and explains all rules from chemistry to taxa.
+func BenchmarkExplainRules(b *testing.B) {
+	run := func(b *testing.B, f *RCF) {
+		sides := map[bool][]string{}
+		for _, name := range f.Relations("sites") {
+			sides[strings.HasPrefix(name, "level")] = append(sides[strings.HasPrefix(name, "level")], name)
+		}
+		for b.Loop() {
+			s := must(f.Run(b.Context(), nil))
+			for rule := range s.Rules("sites", must(s.From("sites", sides[true]...)), must(s.From("sites", sides[false]...))) {
+				for m := range rule.Premise.Union(rule.Conclusion).All() {
+					s.Explain("sites", m, 2)
+				}
+			}
+		}
+	}
+	b.Run("data/rivers3400", func(b *testing.B) { run(b, must(ReadRCFFile(dataPath(b, "families", "rivers3400.rcft.gz")))) })
+	b.Run("synthetic/100", func(b *testing.B) { run(b, riverFamily(100)) })
+}
+
+func BenchmarkFormats(b *testing.B) {
+	k := denseContext(20_000, 200, 0.1)
+	for _, f := range []Format{CXT, CSV, FIMI} {
+		var text bytes.Buffer
+		must(0, k.Write(&text, f))
+		b.Run(fmt.Sprint("read/", f), func(b *testing.B) {
+			b.SetBytes(int64(text.Len()))
+			for b.Loop() {
+				must(Read(bytes.NewReader(text.Bytes()), f))
+			}
+		})
+		b.Run(fmt.Sprint("write/", f), func(b *testing.B) {
+			b.SetBytes(int64(text.Len()))
+			for b.Loop() {
+				must(0, k.Write(io.Discard, f))
+			}
+		})
+	}
+}

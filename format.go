@@ -1,0 +1,196 @@
+package fca
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Format is a file format. With ".gz" added, as in CXT+".gz", it is that format in gzip.
+//
+// Readers take UTF-8, or UTF-16 with a byte-order mark, and any kind of line end. They trim names
+// and keep their order. An error names the line and the cause. It wraps [ErrLimit] for more than
+// 1 GiB of text, a line of more than 64 MiB, or more than 10 million objects or attributes.
+//
+// What a writer writes reads back equal. If the format cannot hold a name, that is an error, and
+// nothing is written.
+type Format string
+
+// The formats of contexts, for [Read] and [Context.Write].
+const (
+	CXT  Format = "cxt"  // Burmeister's format (.cxt, .ctx)
+	CSV  Format = "csv"  // a cross table with names in the first row and column (.csv, .tsv)
+	FIMI Format = "fimi" // an object on each line, as attribute numbers (.dat, .fimi); it keeps no names
+)
+
+// The formats of families, for [ReadRCF] and [RCF.Write].
+const (
+	RCFT Format = "rcft" // the tables of FCA4J and RCAExplore (.rcft, and .rcfgz for gzip)
+)
+
+// A codec reads and writes one format.
+type codec[T any] struct {
+	read func(*text) (T, error)
+
+	// write returns an error, before it writes anything, for a value that the format cannot hold.
+	// The bufio.Writer keeps errors of writing until it is flushed.
+	write func(*bufio.Writer, T) error
+}
+
+var (
+	contextCodecs = map[Format]codec[*Context]{
+		CXT:  {readCXT, writeCXT},
+		CSV:  {readCSV, writeCSV},
+		FIMI: {readFIMI, writeFIMI},
+	}
+	familyCodecs = map[Format]codec[*RCF]{
+		RCFT: {readRCFT, writeRCFT},
+	}
+	// otherExtensions holds those that are not the name of their format.
+	otherExtensions = map[string]Format{"ctx": CXT, "tsv": CSV, "dat": FIMI, "rcfgz": RCFT + gzipSuffix}
+)
+
+const gzipSuffix = ".gz"
+
+// Read reads a context.
+func Read(r io.Reader, f Format) (*Context, error) {
+	k, err := decode(contextCodecs, r, f)
+	return k, prefixed(err)
+}
+
+// ReadFile reads a context in the format that the file's extension names. It may end in ".gz" as well.
+func ReadFile(path string) (*Context, error) { return decodeFile(contextCodecs, path) }
+
+// Write writes the context.
+func (k *Context) Write(w io.Writer, f Format) error { return prefixed(encode(contextCodecs, w, f, k)) }
+
+// ReadRCF reads a family.
+func ReadRCF(r io.Reader, f Format) (*RCF, error) {
+	family, err := decode(familyCodecs, r, f)
+	return family, prefixed(err)
+}
+
+// ReadRCFFile reads a family in the format that the file's extension names. It may end in ".gz" as well.
+func ReadRCFFile(path string) (*RCF, error) { return decodeFile(familyCodecs, path) }
+
+// Write writes the family. No format holds Cumulative, which is a way to analyse it.
+func (f *RCF) Write(w io.Writer, format Format) error {
+	return prefixed(encode(familyCodecs, w, format, f))
+}
+
+func findCodec[T any](codecs map[Format]codec[T], f Format) (c codec[T], gzipped bool, err error) {
+	name, gzipped := strings.CutSuffix(string(f), gzipSuffix)
+	c, found := codecs[Format(name)]
+	switch plain := Format(name); {
+	case found:
+	case familyCodecs[plain].read != nil:
+		err = fmt.Errorf("format %q holds a family of contexts: use ReadRCF, ReadRCFFile or RCF.Write", name)
+	case contextCodecs[plain].read != nil:
+		err = fmt.Errorf("format %q holds one context: use Read, ReadFile or Context.Write", name)
+	default:
+		err = fmt.Errorf("unknown format %q: the formats are %q", name, slices.Sorted(maps.Keys(codecs)))
+	}
+	return c, gzipped, err
+}
+
+func decode[T any](codecs map[Format]codec[T], r io.Reader, f Format) (none T, err error) {
+	c, gzipped, err := findCodec(codecs, f)
+	if err != nil {
+		return none, err
+	}
+	if gzipped {
+		if r, err = gzip.NewReader(r); err != nil {
+			return none, fmt.Errorf("not a gzip file: %w", err)
+		}
+	}
+	t := newText(r)
+	value, err := c.read(t)
+	if t.err != nil {
+		err = t.err // to the format's reader, it looked as if the text had ended
+	}
+	if err != nil {
+		return none, err
+	}
+	return value, nil
+}
+
+func decodeFile[T any](codecs map[Format]codec[T], path string) (value T, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return value, prefixed(err)
+	}
+	defer file.Close()
+	name, gzipped := strings.CutSuffix(strings.ToLower(path), gzipSuffix)
+	f := Format(strings.TrimPrefix(filepath.Ext(name), "."))
+	if other, found := otherExtensions[string(f)]; found {
+		f = other
+	}
+	if gzipped {
+		f += gzipSuffix
+	}
+	if value, err = decode(codecs, bufio.NewReaderSize(file, 32<<10), f); err != nil {
+		err = fmt.Errorf("fca: %s: %w", path, err)
+	}
+	return value, err
+}
+
+func encode[T any](codecs map[Format]codec[T], w io.Writer, f Format, value T) error {
+	c, gzipped, err := findCodec(codecs, f)
+	if err != nil {
+		return err
+	}
+	if !gzipped {
+		return buffered(w, func(b *bufio.Writer) error { return c.write(b, value) })
+	}
+	zipper := gzip.NewWriter(w)
+	if err := buffered(zipper, func(b *bufio.Writer) error { return c.write(b, value) }); err != nil {
+		return err
+	}
+	return zipper.Close()
+}
+
+// buffered lends write a buffer, and returns its error or else the first of w.
+func buffered(w io.Writer, write func(*bufio.Writer) error) error {
+	b := bufio.NewWriter(w)
+	if err := write(b); err != nil {
+		return err
+	}
+	return b.Flush()
+}
+
+// checkName returns an error if a name would not read back from a format that forbids some characters.
+func checkName(f Format, forbidden, name string) error {
+	var fault error
+	switch at := strings.IndexAny(name, forbidden); {
+	case name == "":
+		fault = errors.New("is empty")
+	case name != strings.TrimSpace(name):
+		fault = errors.New("begins or ends with white space")
+	case at >= 0:
+		fault = fmt.Errorf("has %q in it", name[at])
+	case !isText([]byte(name)):
+		fault = errors.New("is not UTF-8 text")
+	default:
+		return nil
+	}
+	return fmt.Errorf("format %q cannot hold the name %q, which %w", f, name, fault)
+}
+
+// checkNames is checkName for all the names of a context.
+func (k *Context) checkNames(f Format, forbidden string) error {
+	for _, names := range []Names{k.objects, k.attributes} {
+		for i := range names.n {
+			if err := checkName(f, forbidden, names.at(i)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

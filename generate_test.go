@@ -1,0 +1,77 @@
+package fca
+
+import "fmt"
+
+// This file holds the seeded generators of synthetic inputs that tests and benchmarks share.
+
+func generated(objects, attributes int, row func(g int) []int) *Context {
+	rows := make([]Set, objects)
+	for g := range rows {
+		rows[g] = NewSet(row(g)...)
+	}
+	return must(New(numbered("g", objects), numbered("m", attributes), rows))
+}
+
+// sparseContext gives each object so many attributes, drawn evenly.
+func sparseContext(objects, attributes, crosses int) *Context {
+	rng, row := seeded(1), make([]int, crosses)
+	return generated(objects, attributes, func(int) []int {
+		for at := range row {
+			row[at] = rng.IntN(attributes)
+		}
+		return row
+	})
+}
+
+// basketContext has rows of any length and attributes of very different support, like sales.
+func basketContext(objects, attributes, mean int) *Context {
+	rng := seeded(2)
+	return generated(objects, attributes, func(int) []int {
+		row := make([]int, 1+int(rng.ExpFloat64()*float64(mean-1)))
+		for at := range row {
+			x := rng.Float64()
+			row[at] = int(x * x * x * float64(attributes))
+		}
+		return row
+	})
+}
+
+func denseContext(objects, attributes int, density float64) *Context {
+	rng := seeded(3)
+	return generated(objects, attributes, func(int) []int {
+		return upTo(attributes, func(int) bool { return rng.Float64() < density })
+	})
+}
+
+func identityContext(n int) *Context { return generated(n, n, func(g int) []int { return []int{g} }) }
+
+func chainContext(n int) *Context {
+	return generated(n, n, func(g int) []int { return upTo(n, func(m int) bool { return m <= g }) })
+}
+
+// contranominalContext has all crosses but the diagonal, and so 2ⁿ concepts.
+func contranominalContext(n int) *Context {
+	return generated(n, n, func(g int) []int { return upTo(n, func(m int) bool { return m != g }) })
+}
+
+// riverFamily has sites with levels of 20 parameters and of 150 taxa, which have affinities for 80 traits.
+func riverFamily(sites int, q ...Quantifier) *RCF {
+	rng, f := seeded(4), &RCF{}
+	sizes := map[string]int{"sites": sites, "params": 20, "taxa": 150, "traits": 80}
+	for _, name := range []string{"sites", "params", "taxa", "traits"} {
+		n := sizes[name]
+		k := tabulate(n, n*oneIf(name != "sites"), func(g, m int) bool { return g == m })
+		must(0, f.Add(name, k.named(name, name)))
+	}
+	for _, rel := range [][3]string{{"level", "sites", "params"}, {"abundance", "sites", "taxa"}, {"affinity", "taxa", "traits"}} {
+		levels := make([]int, sizes[rel[1]]*sizes[rel[2]])
+		for at := range levels {
+			levels[at] = rng.IntN(4 + 12*oneIf(rel[0] == "abundance"))
+		}
+		for level := range 4 {
+			links := tabulate(sizes[rel[1]], sizes[rel[2]], func(g, m int) bool { return levels[g*sizes[rel[2]]+m] == level })
+			must(0, f.Relate(fmt.Sprint(rel[0], level), rel[1], rel[2], links.named(rel[1], rel[2]), q...))
+		}
+	}
+	return f
+}

@@ -1,0 +1,89 @@
+package fca
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// This file builds AOC-posets by the method of Berry, Huchard, Napoli and Sigayret, "Hermes: an
+// efficient algorithm for building Galois sub-hierarchies" (CLA 2012):
+//
+//  1. Merge equal columns, and order them by inclusion. The columns above one are its closure.
+//  2. Add each closure as one more row, and merge equal rows. Each row is now a concept's intent.
+//  3. Order the rows by inclusion.
+//
+// In between, attributes are numbered by rising support. So the first attribute of a closure is
+// the one that it was made from, and the first of any intent is its rarest.
+
+// hermes returns the order of the object concepts, the attribute concepts, or both.
+func hermes(r *run, k incidence, objects, attributes bool) *order {
+	columns, columnOf := k.columns(r).distinctBySize(r)
+	attributeOrder := newInclusion(r, columns, k.height())
+	closures := attributeOrder.findAbove("closing attributes")
+
+	r.reserve(int64(k.height()+len(closures)) * (setBytes + 16))
+	intents, intentOf := slices.Concat(attributeOrder.holders, closures).distinctBySize(r)
+	if !objects || !attributes {
+		wanted := intentOf[:k.height()]
+		if attributes {
+			wanted = intentOf[k.height():]
+		}
+		kept := sortUnique(slices.Clone(wanted))
+		intents, intentOf = intents.pick(r, kept), pick(positions(kept, len(intents)), intentOf)
+	}
+	r.admit(int64(len(intents)), "concepts")
+	ofObject, ofColumn := intentOf[:k.height()], intentOf[k.height():]
+
+	conceptOrder := newInclusion(r, intents, len(columns))
+	conceptOrder.principal = make([]bool, len(intents))
+	support := make([]int32, len(intents))
+	for m, c := range ofColumn {
+		if c >= 0 {
+			conceptOrder.principal[c], support[c] = true, int32(columns[m].n)
+		}
+	}
+	own := newTally(ofObject, len(intents))
+	conceptOrder.findCovers("ordering concepts", func(c int32, below *supersets) {
+		if !conceptOrder.principal[c] {
+			support[c] = own.count[c] + own.sum(below)
+		}
+	})
+
+	// Back to the context's own numbering of the attributes.
+	closures = closures.pickColumns(r, len(columns), columnOf)
+	intents = newMatrix(r, len(intents))
+	intents.place(closures, ofColumn)
+	if objects {
+		intents.place(k.rows(r), ofObject)
+	}
+	return newOrder(r, intents, k.width(), support, conceptOrder.covers, ofObject, pick(ofColumn, columnOf))
+}
+
+// A tally counts the objects that concepts introduce.
+type tally struct {
+	count      []int32
+	some, many []uint64 // the concepts with a count of at least one, and at least two
+}
+
+func newTally(conceptOf []int32, concepts int) *tally {
+	t := &tally{make([]int32, concepts), make([]uint64, wordsFor(concepts)), make([]uint64, wordsFor(concepts))}
+	for _, c := range conceptOf {
+		if c >= 0 {
+			t.many[c/64] |= t.some[c/64] & bit(c)
+			t.some[c/64] |= bit(c)
+			t.count[c]++
+		}
+	}
+	return t
+}
+
+// sum returns the number of objects that the concepts found introduce.
+func (t *tally) sum(s *supersets) (n int32) {
+	for _, w := range s.live {
+		n += int32(bits.OnesCount64(s.found[w] & t.some[w]))
+		for x := s.found[w] & t.many[w]; x != 0; x &= x - 1 {
+			n += t.count[lowBit(w, x)] - 1
+		}
+	}
+	return n
+}

@@ -1,0 +1,275 @@
+package fca
+
+import (
+	"math"
+	"math/bits"
+	"sync/atomic"
+)
+
+// This file orders a family of sets by inclusion.
+//
+// The supersets of a set are found by elimination. The candidates are the larger sets that hold its
+// first element, and the smallest candidate is tested. If it lacks an element, all candidates that
+// lack this element go at once, which does most when rare elements come first. If it lacks none, it
+// is a cover, and its own supersets need no test. So sets are taken from the largest down, and
+// what was found for them is kept as long as there is room.
+
+// An inclusion is the order of some distinct sets, which are sorted by rising size.
+type inclusion struct {
+	r       *run
+	sets    matrix
+	holders matrix  // for each element, the sets that hold it
+	larger  []int32 // for each set, the first that is larger
+
+	// principal tells the sets that are known to lie in every holder of their first element.
+	principal []bool
+
+	above  matrix          // for each set whose state is stored: itself and its supersets
+	state  []atomic.Uint32 // published after above
+	room   atomic.Int64    // bytes left for above
+	covers [][]int32       // for each set, its least proper supersets, ascending
+}
+
+// The states of a set.
+const (
+	unstored = iota // it is not done yet, or there was no room
+	maximal         // it has no proper superset
+	stored
+)
+
+// inclusionRoom is the most memory spent on supersets that are kept only to save time.
+var inclusionRoom int64 = 128 << 20
+
+// newInclusion prepares to order distinct sets of indexes below width, sorted by rising size.
+func newInclusion(r *run, sets matrix, width int) *inclusion {
+	n := len(sets)
+	r.reserve(8 * int64(n))
+	o := &inclusion{
+		r: r, sets: sets, holders: sets.transpose(r, width),
+		larger: make([]int32, n), above: newMatrix(r, n), state: make([]atomic.Uint32, n),
+	}
+	for i := n - 1; i >= 0; i-- {
+		if o.larger[i] = int32(i + 1); i+1 < n && sets[i+1].n == sets[i].n {
+			o.larger[i] = o.larger[i+1]
+		}
+	}
+	return o
+}
+
+// findAbove returns, for each set, itself and its supersets.
+func (o *inclusion) findAbove(stage string) matrix {
+	o.room.Store(math.MaxInt64)
+	o.eachSet(stage, func(s *supersets, i int32) {
+		s.find(i, false)
+		s.store(i)
+	})
+	return o.above
+}
+
+// findCovers fills in covers. It shows visit, unless nil, the proper supersets of each set.
+func (o *inclusion) findCovers(stage string, visit func(i int32, s *supersets)) {
+	o.r.reserve(24 * int64(len(o.sets)))
+	o.covers = make([][]int32, len(o.sets))
+	o.room.Store(min(inclusionRoom, (o.r.MaxBytes-o.r.held.Load())/4))
+	o.eachSet(stage, func(s *supersets, i int32) {
+		s.find(i, true)
+		if visit != nil {
+			visit(i, s)
+		}
+		if len(s.covers) == 0 {
+			o.state[i].Store(maximal)
+			return
+		}
+		o.covers[i] = s.arena.clone(s.covers)
+		s.store(i)
+	})
+}
+
+func (o *inclusion) eachSet(stage string, do func(s *supersets, i int32)) {
+	n := len(o.sets)
+	o.r.each(stage, n, 1+min(n/512, 63), func() func(int) {
+		s := o.newSupersets()
+		return func(done int) { do(s, int32(n-1-done)) }
+	})
+}
+
+// supersets is one worker's search for the proper supersets of a set.
+type supersets struct {
+	*inclusion
+	arena  *arena
+	found  []uint64 // the candidates; in the end, the supersets
+	proven []uint64 // the candidates that are known to be supersets
+	live   []int32  // the words of found that are not zero, ascending
+	covers []int32
+	list   []int32    // scratch
+	spare  *supersets // for a cover whose supersets are not stored
+}
+
+func (o *inclusion) newSupersets() *supersets {
+	n := wordsFor(len(o.sets))
+	o.r.reserve(20 * int64(n))
+	return &supersets{inclusion: o, arena: o.r.arena(),
+		found: make([]uint64, n), proven: make([]uint64, n), live: make([]int32, 0, n+1)}
+}
+
+// find finds the proper supersets of set i. Only if wanted are the covers among them exact.
+func (s *supersets) find(i int32, wantCovers bool) {
+	s.start(i)
+	set, tested := &s.sets[i], s.principal == nil || !s.principal[i]
+	found, proven := s.found, s.proven
+	for at := 0; at < len(s.live); {
+		w := s.live[at]
+		open := found[w] &^ proven[w]
+		if open == 0 {
+			at++
+			continue
+		}
+		j := lowBit(w, open)
+		if tested {
+			if lacked := set.firstOutside(&s.sets[j]); lacked >= 0 {
+				found[w] &^= bit(j)
+				s.narrow(at, &s.holders[lacked])
+				continue
+			}
+		}
+		proven[w] |= bit(j)
+		s.covers = append(s.covers, j)
+		switch state := s.state[j].Load(); {
+		case state == stored:
+			s.prove(&s.above[j], w)
+		case state == unstored && wantCovers:
+			s.proveAfresh(j)
+		}
+	}
+}
+
+// start makes the candidates for set i: the larger sets that hold its first element.
+func (s *supersets) start(i int32) {
+	for _, w := range s.live {
+		s.found[w], s.proven[w] = 0, 0
+	}
+	s.live, s.covers = s.live[:0], s.covers[:0]
+	from := s.larger[i]
+	if int(from) == len(s.sets) {
+		return
+	}
+	var holders Set
+	if first := s.sets[i].first(); first >= 0 {
+		holders = s.holders[first]
+	} else {
+		holders = span(0, len(s.sets))
+	}
+	if holders.words == nil {
+		s.add(seek(holders.list, from))
+		return
+	}
+	live, n, mask := s.live[:cap(s.live)], 0, ^(bit(from) - 1)
+	for w := int(from / 64); w < len(holders.words); w++ {
+		x := holders.words[w] & mask
+		s.found[w], live[n], mask = x, int32(w), math.MaxUint64
+		n += oneIf(x != 0)
+	}
+	s.live = live[:n]
+}
+
+// add adds an ascending list of candidates that lie past the live words.
+func (s *supersets) add(list []int32) {
+	found, live, n := s.found, s.live[:cap(s.live)], len(s.live)
+	for _, j := range list {
+		w := j >> 6
+		x := found[w]
+		found[w], live[n] = x|bit(j), w
+		n += oneIf(x == 0)
+	}
+	s.live = live[:n]
+}
+
+// narrow drops the candidates that are not among the holders of an element, from live word at on.
+// It leaves some to be tested where that is quicker.
+func (s *supersets) narrow(at int, holders *Set) {
+	found, live := s.found, s.live[at:]
+	if words := holders.words; words != nil {
+		n := 0
+		for _, w := range live {
+			var x uint64
+			if int(w) < len(words) {
+				x = found[w] & words[w]
+			}
+			found[w], live[n] = x, w
+			n += oneIf(x != 0)
+		}
+		s.live = s.live[:at+n]
+		return
+	}
+	list := seek(holders.list, live[0]*64)
+	if len(list) > 32*len(live) {
+		if found[live[0]] == 0 {
+			s.live = append(s.live[:at], live[1:]...)
+		}
+		return
+	}
+	kept := s.list[:0]
+	for _, j := range list {
+		if found[j>>6]&bit(j) != 0 {
+			kept = append(kept, j)
+		}
+	}
+	for _, w := range live {
+		found[w] = 0
+	}
+	s.live, s.list = s.live[:at], kept
+	s.add(kept)
+}
+
+// prove marks some supersets, none of which lies before word w.
+func (s *supersets) prove(above *Set, w int32) {
+	if above.words != nil {
+		orWords(s.proven[w:], above.words[w:])
+	} else {
+		above.addTo(s.proven)
+	}
+}
+
+// proveAfresh marks the supersets of set j, which it first has to find.
+func (s *supersets) proveAfresh(j int32) {
+	if s.spare == nil {
+		s.spare = s.newSupersets()
+	}
+	s.r.check()
+	s.spare.find(j, false)
+	for _, w := range s.spare.live {
+		s.proven[w] |= s.spare.found[w]
+	}
+}
+
+// store keeps set i and the supersets found for it, if there is room.
+func (s *supersets) store(i int32) {
+	if s.principal != nil && s.principal[i] {
+		s.above[i] = s.holders[s.sets[i].first()]
+		s.state[i].Store(stored)
+		return
+	}
+	if s.room.Load() <= 0 {
+		return
+	}
+	n, words := 1, wordsFor(i+1)
+	for _, w := range s.live {
+		n, words = n+bits.OnesCount64(s.found[w]), int(w)+1
+	}
+	above := Set{n: n}
+	if isDense(n, words) {
+		above.words = s.arena.words.take(words, s.arena.charge)
+		copy(above.words, s.found)
+		setBit(above.words, i)
+	} else {
+		above.list = append(s.arena.lists.take(n, s.arena.charge)[:0], i)
+		for _, w := range s.live {
+			for x := s.found[w]; x != 0; x &= x - 1 {
+				above.list = append(above.list, lowBit(w, x))
+			}
+		}
+	}
+	s.room.Add(setBytes - above.bytes())
+	s.above[i] = above
+	s.state[i].Store(stored)
+}

@@ -1,0 +1,112 @@
+package fca
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// A matrix is a list of sets: the rows or the columns of a cross table.
+type matrix []Set
+
+func newMatrix(r *run, n int) matrix {
+	r.reserve(int64(n) * setBytes)
+	return make(matrix, n)
+}
+
+func (m matrix) crosses() (n int64) {
+	for i := range m {
+		n += int64(m[i].n)
+	}
+	return n
+}
+
+func (m matrix) bytes() (n int64) {
+	for i := range m {
+		n += m[i].bytes()
+	}
+	return n
+}
+
+func (m matrix) equal(o matrix) bool { return slices.EqualFunc(m, o, Set.Equal) }
+
+// pick returns the sets at the given indexes.
+func (m matrix) pick(r *run, indexes []int32) matrix {
+	r.reserve(int64(len(indexes)) * setBytes)
+	return pick(m, indexes)
+}
+
+// place copies each of the sets to its index in m, unless that is -1.
+func (m matrix) place(sets matrix, indexes []int32) {
+	for i, at := range indexes {
+		if at >= 0 {
+			m[at] = sets[i]
+		}
+	}
+}
+
+// meet returns the indexes below width that are in all the chosen sets.
+// The caller knows that there are at least so many, which may end the work early.
+func (m matrix) meet(chosen *Set, width, atLeast int) Set {
+	if chosen.n == 0 {
+		return span(0, width)
+	}
+	common := &m[chosen.first()]
+	for i := range chosen.All() {
+		if m[i].n < common.n {
+			common = &m[i]
+		}
+	}
+	if chosen.n == 1 || common.n <= atLeast {
+		return *common
+	}
+	var s sieve
+	s.reset(common)
+	for i := range chosen.All() {
+		if &m[i] != common && s.keep(&m[i]) <= atLeast {
+			break
+		}
+	}
+	return s.set()
+}
+
+// distinct sorts the sets into classes of equal ones, numbered in the order of their first members.
+// It returns the first member of each class, and the class of each set.
+func (m matrix) distinct(r *run) (firsts, class []int32) {
+	size := 2 << bits.Len(uint(len(m)))
+	r.reserve(8*int64(size) + 8*int64(len(m)))
+	firsts, class = make([]int32, 0, len(m)), make([]int32, len(m))
+	type slot struct {
+		hash  uint32
+		class int32 // plus one
+	}
+	table, seed := make([]slot, size), rand.Uint64()
+	for i := range m {
+		r.tick(i)
+		h := m[i].hash(seed)
+		for at := h; ; at++ {
+			s := &table[at&uint64(size-1)]
+			if s.class == 0 {
+				firsts = append(firsts, int32(i))
+				*s = slot{uint32(h >> 32), int32(len(firsts))}
+			} else if s.hash != uint32(h>>32) || !m[i].equal(&m[firsts[s.class-1]]) {
+				continue
+			}
+			class[i] = s.class - 1
+			break
+		}
+	}
+	return firsts, class
+}
+
+// distinctBySize returns the distinct sets by rising size, and the place of each set among them.
+func (m matrix) distinctBySize(r *run) (sets matrix, class []int32) {
+	firsts, class := m.distinct(r)
+	sizes := make([]int32, len(firsts))
+	largest := 0
+	for c, i := range firsts {
+		sizes[c], largest = int32(m[i].n), max(largest, m[i].n)
+	}
+	bySize := group(r, sizes, largest+1).items
+	return m.pick(r, pick(firsts, bySize)), pick(positions(bySize, len(bySize)), class)
+}

@@ -1,0 +1,80 @@
+package fca
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// sortBy returns the indexes of the sets by falling weight, and then in the order of Set.compare.
+// Members are below width.
+func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
+	if len(m) == 0 {
+		return nil
+	}
+	heaviest := slices.Max(weight)
+	r.reserve(12 * int64(len(m)))
+	rank := make([]int32, len(m))
+	for i, w := range weight {
+		rank[i] = heaviest - w
+	}
+	groups := group(r, rank, int(heaviest)+1)
+
+	// Most comparisons are settled by a key: the start of the set, with its index in the low bits.
+	indexMask := uint64(1)<<bits.Len(uint(len(m))) - 1
+	memberBits := bits.Len(uint(width))
+	if m.crosses()*int64(memberBits) >= int64(len(m))*int64(width) {
+		memberBits = 0 // a bit for each index tells more than a list of members
+	}
+	keys := make([]uint64, len(m))
+	r.each("", len(m), 1024, func() func(int) {
+		return func(at int) {
+			i := groups.items[at]
+			keys[at] = m[i].sortKey(memberBits)&^indexMask | uint64(i)
+		}
+	})
+	r.each("", groups.len(), 1+groups.len()/256, func() func(int) {
+		return func(g int) {
+			indexes, keys := groups.at(g), keys[groups.start[g]:groups.start[g+1]]
+			sortWords(r, keys)
+			for lo, hi := 0, 0; lo < len(keys); lo = hi {
+				for ; hi < len(keys) && keys[hi]^keys[lo] <= indexMask; hi++ {
+					indexes[hi] = int32(keys[hi] & indexMask)
+				}
+				if hi-lo > 1 {
+					r.check()
+					slices.SortFunc(indexes[lo:hi], func(i, j int32) int { return m[i].compare(&m[j]) })
+				}
+			}
+		}
+	})
+	return groups.items
+}
+
+// sortKey returns a number that never falls as sets rise in the order of compare.
+// It holds the first members in so many bits each, or, for 0, the first 64 bits of the set.
+func (s *Set) sortKey(memberBits int) uint64 {
+	var key uint64
+	if memberBits == 0 {
+		if s.words != nil {
+			key = s.words[0]
+		}
+		for _, i := range s.list {
+			if i >= 64 {
+				break
+			}
+			key |= bit(i)
+		}
+		return ^bits.Reverse64(key)
+	}
+	shift := 64
+	for i := range s.All() {
+		if shift < memberBits {
+			break
+		}
+		shift -= memberBits
+		key |= uint64(i) << shift
+	}
+	return key | (1<<shift - 1)
+}
+
+func sortWords(r *run, keys []uint64) { slices.Sort(keys) }

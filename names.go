@@ -1,0 +1,125 @@
+package fca
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+)
+
+// Names holds the names of a context's objects or attributes, in order. They are distinct:
+// where a name was given again, it became "Price (2)", then "Price (3)".
+// Names are immutable and safe for concurrent use.
+type Names struct {
+	n     int
+	at    func(i int) string
+	index func() map[string]int32
+}
+
+// Len returns the number of names.
+func (n Names) Len() int { return n.n }
+
+// At returns the name with index i.
+func (n Names) At(i int) string {
+	if i < 0 || i >= n.n {
+		panic(fmt.Sprintf("fca: name %d out of range: there are %d", i, n.n))
+	}
+	return n.at(i)
+}
+
+// Of returns the names of the members of s, in order.
+func (n Names) Of(s Set) []string {
+	names := make([]string, 0, s.Len())
+	for i := range s.All() {
+		names = append(names, n.At(i))
+	}
+	return names
+}
+
+// Lookup returns the set of the indexes of the given names. An unknown name is an error.
+func (n Names) Lookup(names ...string) (Set, error) {
+	list := make([]int32, len(names))
+	for at, name := range names {
+		if list[at] = n.find(name, -1); list[at] < 0 {
+			return Set{}, fmt.Errorf("fca: unknown name %q", name)
+		}
+	}
+	return setOfList(sortUnique(list)), nil
+}
+
+// find returns the index of a name, or -1. It tries index guess first.
+func (n Names) find(name string, guess int) int32 {
+	if 0 <= guess && guess < n.n && n.at(guess) == name {
+		return int32(guess)
+	}
+	if n.n > 0 {
+		if i, found := n.index()[name]; found {
+			return i
+		}
+	}
+	return -1
+}
+
+func (n Names) all() []string { return n.Of(span(0, n.n)) }
+
+// pick returns the names at the given distinct indexes.
+func (n Names) pick(indexes []int32) Names {
+	return lazyNames(len(indexes), func(i int) string { return n.at(int(indexes[i])) })
+}
+
+// lazyNames returns n names that are made only when asked for. They must be distinct.
+func lazyNames(n int, at func(i int) string) Names {
+	return Names{n, at, sync.OnceValue(func() map[string]int32 {
+		index := make(map[string]int32, n)
+		for i := range n {
+			index[at(i)] = int32(i)
+		}
+		return index
+	})}
+}
+
+// indexedNames returns the names in list, given the index of each.
+func indexedNames(list []string, index map[string]int32) Names {
+	return Names{len(list), func(i int) string { return list[i] }, func() map[string]int32 { return index }}
+}
+
+// newNames returns the names in list, with the repeated ones numbered.
+func newNames(list []string) Names {
+	list = slices.Clone(list)
+	index := make(map[string]int32, len(list))
+	for i, name := range slices.Backward(list) {
+		index[name] = int32(i)
+	}
+	if len(index) == len(list) {
+		return indexedNames(list, index)
+	}
+	repeats := map[string]int{}
+	for i, name := range list {
+		for taken := index[name] != int32(i); taken; _, taken = index[list[i]] {
+			repeats[name]++
+			list[i] = name + " (" + strconv.Itoa(repeats[name]+1) + ")"
+		}
+		index[list[i]] = int32(i)
+	}
+	return indexedNames(list, index)
+}
+
+// A namer numbers names in the order in which it first meets them.
+type namer struct {
+	list  []string
+	index map[string]int32
+}
+
+func (n *namer) number(name string) int32 {
+	i, found := n.index[name]
+	if !found {
+		if n.index == nil {
+			n.index = map[string]int32{}
+		}
+		i = int32(len(n.list))
+		n.index[name], n.list = i, append(n.list, name)
+	}
+	return i
+}
+
+func (n *namer) names() Names { return indexedNames(n.list, n.index) }

@@ -1,0 +1,75 @@
+package fca
+
+import (
+	"cmp"
+	"sort"
+)
+
+// A Concept is a group of objects, its extent, with the attributes that they share, its intent,
+// such that no other object has all those attributes.
+type Concept struct {
+	poset *Poset
+	index int
+}
+
+// Extent returns the concept's objects. They are derived on each call.
+func (c Concept) Extent() Set { return c.poset.order.extent(c.poset.source.crosses, c.index) }
+
+// Intent returns the concept's attributes.
+func (c Concept) Intent() Set { return c.poset.order.intents[c.index] }
+
+// Support returns the number of the concept's objects.
+func (c Concept) Support() int { return int(c.poset.order.support[c.index]) }
+
+// A Poset is some or all of the concepts of a context, ordered by inclusion of their extents.
+// It is immutable and safe for concurrent use.
+//
+// Concepts are numbered from 0 by falling support, so parents come before their children. Of two
+// with equal support, the first is the one that has the first attribute on which they differ.
+// A method that is given a number out of range panics.
+type Poset struct {
+	source    *Context
+	structure Structure
+	order     *order
+}
+
+// Source returns the context whose objects and attributes the concepts are made of.
+func (p *Poset) Source() *Context { return p.source }
+
+// Len returns the number of concepts.
+func (p *Poset) Len() int { return p.order.len() }
+
+// Concept returns concept i.
+func (p *Poset) Concept(i int) Concept {
+	_ = p.order.support[i]
+	return Concept{p, i}
+}
+
+// Parents returns the concepts directly above concept i: more general, with none of p in between.
+func (p *Poset) Parents(i int) Set { return setOfList(p.order.parents.at(i)) }
+
+// Children returns the concepts directly below concept i.
+func (p *Poset) Children(i int) Set { return setOfList(p.order.children().at(i)) }
+
+// Introduces returns the reduced labels of concept i: the objects that have exactly its intent,
+// and the attributes that have exactly its extent.
+func (p *Poset) Introduces(i int) (objects, attributes Set) {
+	return setOfList(p.order.objects().at(i)), setOfList(p.order.attributes().at(i))
+}
+
+// Find returns the concept whose extent is the objects that have all the given attributes.
+// Its intent is their closure. If p does not hold that concept, Find returns -1 and false.
+func (p *Poset) Find(attributes Set) (i int, ok bool) {
+	extent := p.source.Extent(attributes)
+	intent := p.source.crosses.closure(attributes, extent)
+	i, ok = sort.Find(p.Len(), func(c int) int {
+		if bySupport := cmp.Compare(int(p.order.support[c]), extent.n); bySupport != 0 {
+			return bySupport
+		}
+		return intent.compare(&p.order.intents[c])
+	})
+	if !ok {
+		return -1, false
+	}
+	return i, true
+}

@@ -1,0 +1,307 @@
+package fca
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// A naiveFamily is the oracle's form of an RCF. Context i is named "ki", and relation j "rj".
+type naiveFamily struct {
+	contexts   []naive
+	structures []Structure
+	relations  []naiveRelation
+	cumulative bool
+}
+
+type naiveRelation struct {
+	from, to    int
+	links       naive
+	quantifiers []Quantifier
+}
+
+func naiveHolds(q Quantifier, linked, extent []int) bool {
+	h := len(slices.DeleteFunc(slices.Clone(linked), func(o int) bool { return !slices.Contains(extent, o) }))
+	whole := len(linked)
+	switch q.kind {
+	case existsKind:
+		return h > 0
+	case equalsKind:
+		return h > 0 && slices.Equal(linked, extent)
+	case containsKind:
+		whole = len(extent)
+	}
+	return h > 0 && (100*h > q.percent*whole || 100*h == q.percent*whole && !q.strict)
+}
+
+// column returns the objects that have a relational attribute.
+func (r naiveRelation) column(q Quantifier, extent []int) []int {
+	return upTo(len(r.links.rows), func(g int) bool { return naiveHolds(q, r.links.intent([]int{g}), extent) })
+}
+
+func sortExtents(extents [][]int) [][]int {
+	slices.SortFunc(extents, func(a, b []int) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
+		}
+		return slices.Compare(a, b)
+	})
+	return slices.CompactFunc(extents, slices.Equal)
+}
+
+// steps returns the contexts of each step up to the last or to maxSteps, and the period: 1 if it settles.
+func (f naiveFamily) steps(maxSteps int) (steps [][]naive, period int) {
+	offered := make([][][]int, len(f.contexts))
+	var history []string
+	for len(steps) <= maxSteps {
+		scaled := make([]naive, len(f.contexts))
+		for i, k := range f.contexts {
+			var columns [][]int
+			for m := range k.width {
+				columns = append(columns, k.extent([]int{m}))
+			}
+			for _, r := range f.relations {
+				for _, q := range r.quantifiers {
+					for _, extent := range offered[r.to] {
+						if r.from == i {
+							columns = append(columns, r.column(q, extent))
+						}
+					}
+				}
+			}
+			scaled[i] = tabulate(len(k.rows), len(columns), func(g, m int) bool { return slices.Contains(columns[m], g) })
+		}
+		steps = append(steps, scaled)
+		for i, k := range scaled {
+			if !f.cumulative {
+				offered[i] = nil
+			}
+			for _, c := range k.concepts(f.structures[i]) {
+				offered[i] = append(offered[i], c.extent)
+			}
+			offered[i] = sortExtents(offered[i])
+		}
+		if earlier := slices.Index(history, fmt.Sprint(offered)); earlier >= 0 {
+			return steps, len(history) - earlier
+		}
+		history = append(history, fmt.Sprint(offered))
+	}
+	return steps, 0
+}
+
+func (f naiveFamily) rcf() *RCF {
+	family := &RCF{Cumulative: f.cumulative}
+	for i, k := range f.contexts {
+		must(0, family.Add(fmt.Sprint("k", i), k.context()))
+		must(0, family.Use(fmt.Sprint("k", i), f.structures[i]))
+	}
+	for j, r := range f.relations {
+		must(0, family.Relate(fmt.Sprint("r", j), fmt.Sprint("k", r.from), fmt.Sprint("k", r.to), r.links.named("g", "g"), r.quantifiers...))
+	}
+	return family
+}
+
+// randomFamily returns a small cyclic family or, now and then, a larger one without cycles.
+func randomFamily(rng *rand.Rand) naiveFamily {
+	f := naiveFamily{cumulative: rng.IntN(3) == 0}
+	large := rng.IntN(8) == 0
+	for range 1 + rng.IntN(3) {
+		objects, structure := rng.IntN(7), oneOf(rng, AOC(), AOC(), AOC(), AttributeConcepts(), ObjectConcepts() /*LATTICES*/)
+		if large {
+			objects, structure = oneOf(rng, 5, 64, 65, 600*oneIf(len(f.contexts) == 0)), AttributeConcepts()
+		}
+		f.contexts, f.structures = append(f.contexts, randomNaive(rng, objects, rng.IntN(5))), append(f.structures, structure)
+	}
+	for range rng.IntN(4) {
+		r := naiveRelation{from: rng.IntN(len(f.contexts)), to: rng.IntN(len(f.contexts))}
+		if large && r.from >= r.to {
+			continue
+		}
+		r.links = randomNaive(rng, len(f.contexts[r.from].rows), len(f.contexts[r.to].rows))
+		if !large && rng.IntN(2) == 0 {
+			r.links = tabulate(len(r.links.rows), r.links.width, func(int, int) bool { return rng.IntN(4) == 0 })
+		}
+		for range 1 + rng.IntN(2) {
+			q := oneOf(rng, Exists(), Exists(), ForAll(100), Contains(100), Equals(), ForAll(rng.IntN(101)), ForAll(50), Contains(50),
+				Contains(rng.IntN(101)), Quantifier{forAllKind, 60, true}, Quantifier{containsKind, 60, true})
+			if !slices.Contains(r.quantifiers, q) {
+				r.quantifiers = append(r.quantifiers, q)
+			}
+		}
+		f.relations = append(f.relations, r)
+	}
+	return f
+}
+
+func collectSteps(t *testing.T, f *RCF, opts *Options) ([]*Step, error) {
+	steps, err := f.Steps(t.Context(), opts)
+	all := slices.Collect(steps)
+	return all, err()
+}
+
+func TestRCAAgreesWithOracle(t *testing.T) {
+	forSeeds(t, 500, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		opts.MaxSteps = 12
+		f := randomFamily(rng)
+		want, period := f.steps(opts.MaxSteps)
+		steps, err := collectSteps(t, f.rcf(), opts)
+		last, runErr := f.rcf().Run(t.Context(), opts)
+		require.Equal(t, err, runErr)
+		switch period {
+		case 0:
+			require.ErrorIs(t, err, ErrLimit)
+		case 1:
+			require.NoError(t, err)
+			require.Zero(t, last.Period())
+		default:
+			require.ErrorIs(t, err, ErrOscillates)
+			require.Equal(t, period, last.Period())
+		}
+		require.Len(t, steps, len(want))
+		require.Equal(t, len(want)-1, last.Index())
+		for _, s := range append(steps, last) {
+			for i, k := range want[s.Index()] {
+				name := fmt.Sprint("k", i)
+				require.Equal(t, k, naiveOf(s.Poset(name).Source()))
+				requirePoset(t, k, f.structures[i], s.Poset(name))
+				for m := range k.width {
+					target, ok := s.Target(name, m)
+					require.Equal(t, m >= f.contexts[i].width, ok)
+					if ok {
+						requireTarget(t, f, steps[:s.Index()+1], k.extent([]int{m}), target)
+						require.True(t, target.Step == s.Index() || s != last || period != 1 || f.cumulative)
+					}
+				}
+			}
+		}
+	})
+}
+
+// requireTarget checks that a target makes the column, and points to the latest step that has it.
+func requireTarget(t *testing.T, f naiveFamily, steps []*Step, column []int, target Target) {
+	r := f.relations[target.Relation[1]-'0']
+	require.Equal(t, fmt.Sprint("k", r.to), target.Context)
+	require.Equal(t, column, r.column(target.Quantifier, ints(target.Extent)))
+	require.Equal(t, target.Extent, steps[target.Step].Poset(target.Context).Concept(target.Concept).Extent())
+	for _, later := range steps[target.Step+1:] {
+		for p, c := later.Poset(target.Context), 0; c < p.Len(); c++ {
+			require.False(t, target.Extent.Equal(p.Concept(c).Extent()))
+		}
+	}
+}
+
+// loop returns a family of one context, with one attribute and a relation to itself.
+func loop(objects int, haveM []int, links [][2]int, q Quantifier) *RCF {
+	k := tabulate(objects, 1, func(g, _ int) bool { return slices.Contains(haveM, g) })
+	r := tabulate(objects, objects, func(g, h int) bool { return slices.Contains(links, [2]int{g, h}) })
+	return naiveFamily{contexts: []naive{k}, structures: []Structure{AOC()}, relations: []naiveRelation{{0, 0, r, []Quantifier{q}}}}.rcf()
+}
+
+func TestRCAWorkedValues(t *testing.T) {
+	for _, c := range []struct {
+		family *RCF
+		counts []int
+		period int
+	}{
+		{loop(2, []int{0}, [][2]int{{1, 0}}, Exists()), []int{2, 2, 3, 3}, 0},
+		{loop(3, []int{2}, [][2]int{{0, 2}, {1, 0}}, Exists()), []int{2, 3, 3, 4, 4}, 0},
+		{loop(2, []int{1}, [][2]int{{0, 0}, {0, 1}}, ForAll(100)), []int{2, 3, 3, 3}, 2},
+		{loop(4, []int{0, 1, 3}, [][2]int{{0, 2}, {1, 3}, {2, 1}, {3, 0}}, Exists()), []int{2, 4, 8, 12, 12, 12, 12, 12}, 4},
+	} {
+		steps, err := collectSteps(t, c.family, nil)
+		var counts []int
+		for _, s := range steps {
+			counts = append(counts, s.Poset("k0").Len())
+		}
+		require.Equal(t, c.counts, counts)
+		require.Equal(t, c.period, steps[len(steps)-1].Period())
+		require.Equal(t, c.period > 0, err != nil)
+	}
+
+	f := loop(3, []int{2}, [][2]int{{0, 2}, {1, 0}}, Exists())
+	f.Cumulative = true
+	require.Equal(t, 5, must(f.Run(t.Context(), nil)).Poset("k0").Len())
+}
+
+func TestLongPeriod(t *testing.T) {
+	var links [][2]int
+	var haveM []int
+	for _, length := range []int{4, 5, 7, 9} {
+		first := len(links)
+		for i := range length {
+			if links = append(links, [2]int{first + i, first + (i+1)%length}); i > 0 {
+				haveM = append(haveM, first+i)
+			}
+		}
+	}
+	f := loop(25, haveM, links, Exists())
+	last, err := f.Run(t.Context(), nil)
+	require.ErrorIs(t, err, ErrOscillates)
+	require.Equal(t, 1260, last.Period())
+
+	last, err = f.Run(t.Context(), &Options{MaxSteps: 100})
+	require.ErrorIs(t, err, ErrLimit)
+	require.Equal(t, 100, last.Index())
+}
+
+func TestRelate(t *testing.T) {
+	var f RCF
+	require.NoError(t, f.Add("sites", parse("x: y: z:")))
+	require.NoError(t, f.Add("taxa", parse("a:1 b:2 c:2")))
+	require.NoError(t, f.Relate("has", "sites", "taxa", parse("z:c x:bc")))
+	steps, stepsErr := f.Steps(t.Context(), nil)
+	require.NoError(t, f.Relate("has", "sites", "taxa", parse("x:bc y: z:c"), Contains(100), Exists()))
+	require.NoError(t, f.Relate("has", "taxa", "taxa", parse("")))
+
+	for want, err := range map[string]error{
+		`there is a context "sites" already`:        f.Add("sites", parse("")),
+		`a context needs a name`:                    f.Add("", parse("")),
+		`context "k" is nil`:                        f.Add("k", nil),
+		`unknown context "site": the family has`:    f.Use("site", AOC()),
+		`relation "r": unknown context "taxon"`:     f.Relate("r", "sites", "taxon", parse("")),
+		`"w" is not an object of "sites"`:           f.Relate("r", "sites", "taxa", parse("w:a")),
+		`"d" is not an object of "taxa"`:            f.Relate("r", "sites", "taxa", parse("x:d")),
+		`relation "has" already, with other links`:  f.Relate("has", "sites", "taxa", parse("x:a")),
+		`percentage of ∀≥101% is not between 0 and`: f.Relate("r", "sites", "taxa", parse("x:a"), ForAll(101)),
+	} {
+		require.ErrorContains(t, err, want)
+	}
+	require.Equal(t, []string{"sites", "taxa"}, f.Contexts())
+	require.Equal(t, []string{"has"}, f.Relations())
+
+	last := must(f.Run(t.Context(), nil))
+	k := last.Poset("sites").Source()
+	require.Equal(t, []string{"∃has.(taxa#0)", "⊇has.(taxa#0)"}, k.Attributes().Of(k.Intent(NewSet(0))))
+	require.Equal(t, []string{"∃has.(taxa#0)"}, k.Attributes().Of(k.Intent(NewSet(2))))
+	require.Nil(t, last.Poset("site"))
+
+	early := slices.Collect(steps)
+	require.NoError(t, stepsErr())
+	require.Equal(t, 2, early[len(early)-1].Poset("sites").Source().Attributes().Len(), "later changes are not seen")
+}
+
+func TestFamiliesOfData(t *testing.T) {
+	runs := map[string]*Step{}
+	forData(t, "families", func(t *testing.T, path string, want expectation) {
+		if want["structure"] != "aoc" {
+			return /*LATTICES*/
+		}
+		for _, prefix := range []string{"", "cumulative_"} {
+			key := path + want["structure"] + prefix
+			if runs[key] == nil {
+				f := must(ReadRCFFile(path))
+				f.Cumulative = prefix != ""
+				for _, name := range f.Contexts() {
+					require.NoError(t, f.Use(name, map[string]Structure{"aoc": AOC(), "lattice": AllConcepts()}[want["structure"]]))
+				}
+				runs[key] = must(f.Run(t.Context(), nil))
+			}
+			p := runs[key].Poset(want["context"])
+			require.Equal(t, []int{want.count("objects"), want.count(prefix + "concepts"), want.count(prefix + "covers")},
+				[]int{p.Source().Objects().Len(), p.Len(), countCovers(p)})
+		}
+	})
+}

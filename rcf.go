@@ -1,0 +1,176 @@
+package fca
+
+import (
+	"fmt"
+	"slices"
+)
+
+// An RCF is a relational context family: named contexts, and relations between their objects.
+// The zero value is an empty family. It must not be changed while another goroutine uses it;
+// an analysis that has begun does not see later changes.
+type RCF struct {
+	// Cumulative keeps the relational attributes of all earlier steps, as FCA4J does.
+	// An analysis then always ends, at the first step that shows no new extent.
+	Cumulative bool
+
+	// Changes replace these slices, so a copy of the struct is a snapshot.
+	members   []member
+	relations []relation
+}
+
+// A member is a context of a family.
+type member struct {
+	name      string
+	context   *Context
+	structure Structure
+}
+
+// A relation links the objects of one member to those of another.
+type relation struct {
+	name        string
+	from, to    int
+	links       incidence // numbered as the members' objects are
+	quantifiers []Quantifier
+}
+
+// Add adds a context under a new name. Its structure is [AOC] until [RCF.Use] changes it.
+func (f *RCF) Add(name string, k *Context) error { return prefixed(f.add(name, k)) }
+
+func (f *RCF) add(name string, k *Context) error {
+	switch {
+	case name == "":
+		return fmt.Errorf("a context needs a name")
+	case k == nil:
+		return fmt.Errorf("context %q is nil", name)
+	case slices.Contains(f.Contexts(), name):
+		return fmt.Errorf("there is a context %q already", name)
+	}
+	f.members = append(slices.Clip(f.members), member{name: name, context: k})
+	return nil
+}
+
+// Use sets the structure that is built for the named context at each step.
+func (f *RCF) Use(name string, s Structure) error {
+	i, err := f.member(name)
+	if err != nil {
+		return prefixed(err)
+	}
+	f.members = slices.Clone(f.members)
+	f.members[i].structure = s
+	return nil
+}
+
+// Relate adds a relation from the objects of one context to those of another, or of the same.
+// The objects of links name the former and its attributes the latter, in any order; those left out
+// have no links. Each quantifier makes its own attributes, and the default is [Exists].
+//
+// Relations that leave different contexts may share a name. Relating the same links again under
+// the same name adds the new quantifiers.
+func (f *RCF) Relate(name, from, to string, links *Context, q ...Quantifier) error {
+	return prefixed(f.relate(name, from, to, links, q...))
+}
+
+func (f *RCF) relate(name, from, to string, links *Context, quantifiers ...Quantifier) error {
+	rel, err := f.newRelation(name, from, to, links)
+	if err != nil {
+		return fmt.Errorf("relation %q: %w", name, err)
+	}
+	relations := slices.Clone(f.relations)
+	at := slices.IndexFunc(relations, func(o relation) bool { return o.name == name && o.from == rel.from })
+	if at < 0 {
+		at, relations = len(relations), append(relations, rel)
+	} else if old := relations[at]; old.to != rel.to || !old.links.rows(nil).equal(rel.links.rows(nil)) {
+		return fmt.Errorf("context %q has a relation %q already, with other links", from, name)
+	}
+	if len(quantifiers) == 0 {
+		quantifiers = []Quantifier{Exists()}
+	}
+	for _, q := range quantifiers {
+		if q.percent < 0 || q.percent > 100 {
+			return fmt.Errorf("relation %q: the percentage of %v is not between 0 and 100", name, q)
+		}
+		if known := relations[at].quantifiers; !slices.Contains(known, q) {
+			relations[at].quantifiers = append(slices.Clip(known), q)
+		}
+	}
+	f.relations = relations
+	return nil
+}
+
+// newRelation matches the names in links with the objects of two members.
+func (f *RCF) newRelation(name, from, to string, links *Context) (rel relation, err error) {
+	if rel.name = name; name == "" || links == nil {
+		return rel, fmt.Errorf("a relation needs a name and links")
+	}
+	if rel.from, err = f.member(from); err != nil {
+		return rel, err
+	}
+	if rel.to, err = f.member(to); err != nil {
+		return rel, err
+	}
+	for _, end := range []member{f.members[rel.from], f.members[rel.to]} {
+		aligned, stranger := links.withObjects(end.context.objects)
+		if aligned == nil {
+			return rel, fmt.Errorf("%q is not an object of %q", stranger, end.name)
+		}
+		links = aligned.Transpose()
+	}
+	rel.links = links.crosses
+	return rel, nil
+}
+
+// Contexts returns the names of the contexts, in the order in which they were added.
+func (f *RCF) Contexts() []string {
+	names := make([]string, len(f.members))
+	for i, m := range f.members {
+		names[i] = m.name
+	}
+	return names
+}
+
+// Relations returns the names of the relations that leave the given contexts, or any context if
+// none is given. Each name comes once, in the order in which they were added.
+func (f *RCF) Relations(from ...string) []string {
+	var names namer
+	for _, rel := range f.relations {
+		if len(from) == 0 || slices.Contains(from, f.members[rel.from].name) {
+			names.number(rel.name)
+		}
+	}
+	return names.list
+}
+
+// member returns the index of the named context.
+func (f *RCF) member(name string) (int, error) {
+	i := slices.IndexFunc(f.members, func(m member) bool { return m.name == name })
+	if i < 0 {
+		return i, fmt.Errorf("unknown context %q: the family has %q", name, f.Contexts())
+	}
+	return i, nil
+}
+
+// cyclic reports whether some relations lead from a context back to it.
+func (f *RCF) cyclic() bool {
+	// depth is the length of the longest path from each member. It stops growing unless there is a cycle.
+	depth := make([]int, len(f.members))
+	for range len(f.members) + 1 {
+		grown := false
+		for _, rel := range f.relations {
+			if depth[rel.from] <= depth[rel.to] {
+				depth[rel.from], grown = depth[rel.to]+1, true
+			}
+		}
+		if !grown {
+			return false
+		}
+	}
+	return true
+}
+
+// prefixed marks an error, unless it is nil, as one of this package.
+func prefixed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("fca: %w", err)
+}

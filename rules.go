@@ -1,0 +1,34 @@
+package fca
+
+import "iter"
+
+// A Rule says that objects with all the attributes of its premise also have those of its conclusion.
+type Rule struct {
+	Premise, Conclusion Set     // disjoint sets of attributes
+	Support             int     // the number of objects that have both
+	Confidence          float64 // their share of the objects that have the premise; 1 for an implication
+}
+
+// Rules yields the implications with one premise, by falling support: each attribute that a concept
+// of p introduces implies the rest of that concept's intent. An attribute that implies nothing has no
+// rule. One that no object has implies all others, with support 0.
+func (p *Poset) Rules() iter.Seq[Rule] {
+	return p.rules(span(0, p.source.attributes.n), func(premise, intent Set) Set { return intent.Difference(premise) })
+}
+
+// rules yields the implications from each of the premises to a part of its closure.
+func (p *Poset) rules(premises Set, conclude func(premise, intent Set) Set) iter.Seq[Rule] {
+	return func(yield func(Rule) bool) {
+		introduced := p.order.attributes().items // in the order of their concepts
+		for at, m := range introduced {
+			if !premises.has(m) {
+				continue
+			}
+			c := p.Concept(int(p.order.ofAttribute[m]))
+			premise := setOfList(introduced[at : at+1])
+			if conclusion := conclude(premise, c.Intent()); conclusion.n > 0 && !yield(Rule{premise, conclusion, c.Support(), 1}) {
+				return
+			}
+		}
+	}
+}

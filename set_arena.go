@@ -1,0 +1,143 @@
+package fca
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// A slab carves small slices from blocks that double in size, up to a bound.
+type slab[T any] struct {
+	free  []T
+	block int
+}
+
+const maxSlabBlock = 8 << 10
+
+// take returns n zero elements. It tells charge, unless nil, of each block before it allocates it.
+func (s *slab[T]) take(n int, charge func(bytes int64)) []T {
+	if n > len(s.free) {
+		s.block = min(max(n, 2*s.block), maxSlabBlock)
+		size := s.block
+		if n > maxSlabBlock/8 {
+			size = n // a slice this large is not worth sharing a block for
+		}
+		if charge != nil {
+			charge(int64(size) * int64(unsafe.Sizeof(*new(T))))
+		}
+		if size == n {
+			return make([]T, n)
+		}
+		s.free = make([]T, size)
+	}
+	taken := s.free[:n:n]
+	s.free = s.free[n:]
+	return taken
+}
+
+// An arena makes sets without an allocation for each. The zero value is ready for one goroutine to use.
+type arena struct {
+	words  slab[uint64]
+	lists  slab[int32]
+	charge func(bytes int64)
+}
+
+// ofWords returns the set with the given bits. It may keep words.
+func (a *arena) ofWords(words []uint64) Set {
+	words = trimWords(words)
+	switch n := countBits(words); {
+	case n == 0:
+		return Set{}
+	case isDense(n, len(words)):
+		return Set{words: slices.Clip(words), n: n}
+	default:
+		return Set{list: appendBits(a.lists.take(n, a.charge)[:0], words), n: n}
+	}
+}
+
+// ofList returns the set of a strictly ascending list. It may keep list.
+func (a *arena) ofList(list []int32) Set {
+	if len(list) == 0 {
+		return Set{}
+	}
+	s := Set{list: slices.Clip(list), n: len(list)}
+	if n := wordsFor(s.end()); isDense(s.n, n) {
+		words := a.words.take(n, a.charge)
+		s.addTo(words)
+		return Set{words: words, n: s.n}
+	}
+	return s
+}
+
+// copyWords is ofWords for a vector that the caller will reuse.
+func (a *arena) copyWords(words []uint64) Set {
+	s := a.ofWords(words)
+	if s.words != nil {
+		s.words = append(a.words.take(len(s.words), a.charge)[:0], s.words...)
+	}
+	return s
+}
+
+// copyList is ofList for a list that the caller will reuse.
+func (a *arena) copyList(list []int32) Set {
+	s := a.ofList(list)
+	if s.list != nil {
+		s.list = a.clone(list)
+	}
+	return s
+}
+
+func (a *arena) clone(list []int32) []int32 {
+	return append(a.lists.take(len(list), a.charge)[:0], list...)
+}
+
+func setOfWords(words []uint64) Set { return new(arena).ofWords(words) }
+
+func setOfList(list []int32) Set { return new(arena).ofList(list) }
+
+// span returns the set of the indexes from lo up to, but not including, hi.
+func span(lo, hi int) Set {
+	if !isDense(hi-lo, wordsFor(hi)) {
+		return setOfList(sequence(lo, hi))
+	}
+	words := make([]uint64, wordsFor(hi))
+	for i := lo; i < hi; i = i&^63 + 64 {
+		words[i/64] = ^(bit(i) - 1)
+	}
+	if hi%64 != 0 {
+		words[hi/64] &= bit(hi) - 1
+	}
+	return setOfWords(words)
+}
+
+// sequence is span as a list.
+func sequence(lo, hi int) []int32 {
+	list := make([]int32, hi-lo)
+	for i := range list {
+		list[i] = int32(lo + i)
+	}
+	return list
+}
+
+// sortUnique makes a list strictly ascending, in place.
+func sortUnique(list []int32) []int32 {
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// pick returns the elements at the given indexes.
+func pick[T any](from []T, indexes []int32) []T {
+	picked := make([]T, len(indexes))
+	for at, i := range indexes {
+		picked[at] = from[i]
+	}
+	return picked
+}
+
+// positions inverts a list of distinct indexes below n. An index that is not listed gets -1.
+func positions(indexes []int32, n int) []int32 {
+	position := slices.Repeat([]int32{-1}, n)
+	for at, i := range indexes {
+		position[i] = int32(at)
+	}
+	return position
+}

@@ -1,0 +1,92 @@
+package fca
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/bits-and-blooms/bitset"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// anyIndexes draws dense and sparse sets alike.
+func anyIndexes(t *rapid.T, label string) []int {
+	most := rapid.SampledFrom([]int{3, 64, 130, 700, 5000, maxIndex}).Draw(t, "most")
+	return rapid.SliceOfN(rapid.OneOf(rapid.IntRange(0, most), rapid.IntRange(60, 68)), 0, 90).Draw(t, label)
+}
+
+func sorted(list []int) []int {
+	return append([]int{}, slices.Compact(slices.Sorted(slices.Values(list)))...)
+}
+
+func TestSetAlgebra(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		listA, listB := anyIndexes(rt, "a"), anyIndexes(rt, "b")
+		if rapid.Bool().Draw(rt, "nested") {
+			listB = append(listB, listA...)
+		}
+		for range 2 {
+			s, u := NewSet(listA...), NewSet(listB...)
+			a, b := sorted(listA), sorted(listB)
+			common := slices.DeleteFunc(slices.Clone(a), func(i int) bool { return !slices.Contains(b, i) })
+			onlyA := slices.DeleteFunc(slices.Clone(a), func(i int) bool { return slices.Contains(b, i) })
+
+			require.Equal(rt, a, ints(s))
+			require.Equal(rt, len(a), s.Len())
+			require.Equal(rt, NewSet(append(a, b...)...), s.Union(u))
+			require.Equal(rt, NewSet(common...), s.Intersection(u))
+			require.Equal(rt, NewSet(onlyA...), s.Difference(u))
+			require.Equal(rt, len(common), s.countCommon(&u))
+			require.Equal(rt, len(onlyA) == 0, s.SubsetOf(u))
+			require.Equal(rt, slices.Equal(a, b), s.Equal(u))
+			require.EqualValues(rt, append(onlyA, -1)[0], s.firstOutside(&u))
+			require.Equal(rt, slices.Compare(append(a, math.MaxInt), append(b, math.MaxInt)), s.compare(&u))
+			for _, i := range append(b, -1, math.MaxInt, math.MinInt) {
+				require.Equal(rt, slices.Contains(a, i), s.Has(i))
+			}
+			listA, listB = listB, listA
+		}
+	})
+}
+
+func TestSpan(t *testing.T) {
+	edges := []int{0, 1, 63, 64, 65, 128, 129, 1000, 1001}
+	for _, lo := range edges {
+		for _, hi := range edges {
+			if lo <= hi {
+				requireSet(t, upTo(hi, func(i int) bool { return i >= lo }), span(lo, hi))
+			}
+		}
+	}
+}
+
+func TestBitSetsAreCopied(t *testing.T) {
+	for _, members := range [][]int{{}, {0, 63}, {1, 64, 65}, {9000}} {
+		b := bitset.New(10_000)
+		for _, i := range members {
+			b.Set(uint(i))
+		}
+		s := FromBitSet(b)
+		b.ClearAll()
+		requireSet(t, members, FromBitSet(s.BitSet()))
+		s.BitSet().ClearAll()
+		requireSet(t, members, s)
+	}
+	require.Zero(t, FromBitSet(nil))
+}
+
+func TestSetRefusesNegativeIndexes(t *testing.T) {
+	require.PanicsWithValue(t, "fca: index -1 out of range", func() { NewSet(2, -1) })
+}
+
+func TestNames(t *testing.T) {
+	names := newNames([]string{"a", "b", "a", "a (2)", "a", "b"})
+	require.Equal(t, []string{"a", "b", "a (3)", "a (2)", "a (4)", "b (2)"}, names.all())
+	require.Equal(t, NewSet(0, 2, 3), must(names.Lookup("a (2)", "a (3)", "a", "a")))
+	_, err := names.Lookup("a", "c")
+	require.EqualError(t, err, `fca: unknown name "c"`)
+	_, err = Names{}.Lookup("a")
+	require.Error(t, err)
+	require.Panics(t, func() { names.At(6) })
+}
