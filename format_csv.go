@@ -93,8 +93,9 @@ func (t *csvTable) add(r record) error {
 		t.saysNo = t.saysNo || last == noMark
 		t.lastUsed = t.lastUsed || column == len(t.header)-1 && last != blankMark
 	}
+	t.trimmed = t.trimmed || len(cells) < len(t.header) && last == yesMark
 	if len(cells) < len(t.header) && slices.ContainsFunc(t.header[len(cells):], func(name string) bool { return name != "" }) {
-		t.short, t.trimmed = cmp.Or(t.short, r.line), t.trimmed || last == yesMark
+		t.short = cmp.Or(t.short, r.line)
 		if len(cells) == 0 {
 			t.nameOnly = cmp.Or(t.nameOnly, r.line)
 		}

@@ -37,7 +37,8 @@ type records struct {
 // It obeys a first line such as "sep=;", which Excel writes.
 func openRecords(t *text, score func(sample []record) int) *records {
 	separators := []rune{',', ';', '\t'}
-	if first, _ := t.peek(0); len(first) == len("sep=,") && bytes.EqualFold(first[:4], []byte("sep=")) {
+	first, _ := t.peek(0)
+	if first = bytes.TrimRight(first, " "); len(first) == len("sep=,") && bytes.EqualFold(first[:4], []byte("sep=")) {
 		separators = []rune{rune(first[4])}
 		t.next()
 	}

@@ -1,3 +1,290 @@
 package fca
 
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
 var awkwardNames = []string{`a "b"`, "x|y", "a<b&c", "{c}", "C#", `back\slash`, "=1+1", "'=1", "-", "a,b", "a;b", "a\tb", "X", "0", "é 日本", "#c", "'q"}
+
+func readText(f Format, text string) (*Context, error) { return Read(strings.NewReader(text), f) }
+
+func written[T interface{ Write(io.Writer, Format) error }](value T, f Format) string {
+	var text strings.Builder
+	must(0, value.Write(&text, f))
+	return text.String()
+}
+
+// namedFormats are those that keep names and empty rows.
+var namedFormats = []Format{CXT, CSV}
+
+func TestContextsReadBackEqual(t *testing.T) {
+	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, _ *Options) {
+		k := randomNaive(rng, randomSize(rng, 70), randomSize(rng, 70)).context()
+		for _, names := range []*Names{&k.objects, &k.attributes} {
+			list := names.all()
+			for i := range list {
+				list[i] = oneOf(rng, list[i], oneOf(rng, awkwardNames...), oneOf(rng, "0", "1", "2", "x"))
+			}
+			*names = newNames(list)
+		}
+		for _, f := range namedFormats {
+			f += oneOf[Format](rng, "", ".gz")
+			back, err := readText(f, written(k, f))
+			require.NoError(t, err, written(k, f))
+			requireSameContext(t, k, back)
+		}
+		used := upTo(k.attributes.n, func(m int) bool { return k.Extent(NewSet(m)).Len() > 0 })
+		require.Equal(t, naiveOf(k.Select(span(0, k.objects.n), NewSet(used...))), naiveOf(must(readText(FIMI, written(k, FIMI)))))
+	})
+}
+
+func TestWritersRefuseWhatTheyCannotHold(t *testing.T) {
+	for _, f := range namedFormats {
+		for _, name := range []string{"", " pad", "a\rb", "\xff", "nul\x00"} {
+			var text strings.Builder
+			require.ErrorContains(t, must(New([]string{"g"}, []string{name}, []Set{{}})).Write(&text, f), "cannot hold the name")
+			require.Empty(t, text.String())
+		}
+	}
+}
+
+func TestCSVKeepsFormulasText(t *testing.T) {
+	k := must(New([]string{"=1+1", "'@a", "a;=b", "two\nlines"}, []string{"-x"}, make([]Set, 4)))
+	require.Equal(t, ",'-x\n'=1+1,0\n''@a,0\n\"a;=b\",0\n\"two\nlines\",0\n", written(k, CSV))
+	requireSameContext(t, k, must(readText(CSV, written(k, CSV))))
+}
+
+// resaved returns a text as editors and systems save it.
+func resaved(text string) []string {
+	utf16 := func(order unicode.Endianness) string {
+		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text))
+	}
+	return []string{
+		text, "\ufeff" + text, utf16(unicode.LittleEndian), utf16(unicode.BigEndian), strings.TrimSuffix(text, "\n"),
+		strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), strings.ReplaceAll(text, "\n", " \n"), text + "\n\n",
+	}
+}
+
+// oddFiles holds ways to write the context z:ab a: m:b.
+var oddFiles = map[Format][]string{
+	CXT: {
+		"B\n\n3\n2\n\nz\na\nm\na\nb\nXX\n..\n.X\n",
+		"B\nname\n3\n2\nz\na\nm\na\nb\nxx\n..\n.x\n",
+		"B\n3\n2\n\n  z\na\nm\n\na\nb\n\nX X\n. .\n. X\n",
+		"\nb\n2024\n3\n2\n\nz\na\nm\na\nb\nXX\n..\n.X\n",
+		"B\n2024\n3\n2\nz\na\nm\na\nb\nXX\n..\n.X\n",
+	},
+	CSV: {
+		",a,b\nz,X,x\na,,\nm,,X\n",
+		"name; a; b\nz;1;TRUE\na;0;no\nm;.;Yes\n",
+		"\ta\tb\nz\tX\tX\na\t\t\nm\t\tX\n",
+		"a,b\nz,1,1\na,0,0\nm,0,1\n",
+		"name,a,b\nz,1,1,\na,0,0,\nm,0,1,\n",
+		"Survey, 2024\n\n;a;b\nz;1;1\na;0;0\nm;0;1\n",
+		"Survey,,\n,,\nname,a,b\nz,X,X\n,,\na,,\nm,,X\n",
+		"sep=|\n|a|b\nz|1|1\na|0|0\nm|0|1\n",
+		",a,,b,,\nz,X,,X,,\na\nm,,,X\n",
+		"\"\", \"a\",b\n\"z\",1.0,1\na,0,0\nm,0,1\n",
+	},
+}
+
+func TestOddFilesReadLikeCleanOnes(t *testing.T) {
+	for f, texts := range oddFiles {
+		for _, text := range texts {
+			for _, text := range resaved(text) {
+				k, err := Read(iotest.OneByteReader(strings.NewReader(text)), f)
+				require.NoError(t, err, "%q", text)
+				requireSameContext(t, parse("z:ab a: m:b"), k)
+			}
+		}
+	}
+	require.Equal(t, []string{"1", "2"}, must(readText(CXT, "B\n2\n1\n1\n2\nm\nX\n.\n")).Objects().all())
+}
+
+func TestFIMI(t *testing.T) {
+	k := must(readText(FIMI, "18446744073709551615 7 7\t3 \n\n999999999999 007\r\n\n"))
+	require.Equal(t, []string{"1", "2", "3", "4"}, k.Objects().all())
+	require.Equal(t, []string{"3", "7", "999999999999", "18446744073709551615"}, k.Attributes().all())
+	require.Equal(t, "3 7 18446744073709551615\n\n7 999999999999\n\n", written(k, FIMI))
+	require.Equal(t, "0 1\n1\n", written(parse("g:ab h:b"), FIMI))
+}
+
+// badFiles holds texts, and a part of the error of each.
+var badFiles = map[Format]map[string]string{
+	CXT: {
+		"":                              "line 1: a CXT file begins with the line B",
+		"<?xml?>":                       "line 1: the content is XML",
+		"B\n\nmany\n2\n":                `line 3: expected the number of objects, not "many"`,
+		"B\n\n9000000\n1\n\ng\n":        "line 6: the text ends after 1 object names",
+		"B\n\n99999999999\n1\n":         "line 3: limit exceeded",
+		"B\n\n1\n2\n\ng\na\nb\nX\n":     `line 9: the row of "g" has 1 cells`,
+		"B\n\n1\n2\n\ng\na\nb\nX?\n":    `line 9: the row of "g" has '?'`,
+		"B\n\n1\n1\n\ng\na\nX\n.\n":     `line 9: "." follows the last row`,
+		"B\n\n2\n1\n\ng\nh\na\nX\n":     "line 9: the text ends after 1 rows",
+		"B\n\n1\n1\n\ncaf\xe9\na\nX\n":  "line 6: this is not UTF-8",
+		"B\x00\n\x00\n\x001\x00\n\x001": "line 1: this is not UTF-8",
+	},
+	CSV: {
+		"":                            "line 1: there is no table",
+		",a,b\ng,1,0\nh,1,red\n":      `line 3: "red" in column "b" is neither a cross nor blank, yes nor no; read a table of values with ReadTable`,
+		",a\ng,1\nh,1,1\n":            "line 3: cell 3 holds",
+		",a,b\ng,1,0\nh,1\n":          "line 3: the row has fewer cells",
+		",a,b\ng,X,\nSource: field\n": "line 3: the row has fewer cells",
+		",a\n,X\n":                    "line 2: the row has no name",
+		",a\n\"g,1\nh,1\n":            "line 2: extraneous or missing \"",
+		"g,1,0\nh,0,1\n":              "line 1: the first row holds crosses",
+		"|a|b\ng|1|0\n":               "no row has a second cell",
+		"a,b\ng,X,\nh,,\n":            "line 1: the rows are one cell longer than the header",
+	},
+	FIMI: {
+		"1 2\n3 -4\n":            `line 2: "-4" is not an attribute number`,
+		"1,2\n":                  `line 1: "1,2" is not`,
+		"18446744073709551616\n": "line 1:",
+	},
+	"rcft": {"": "use ReadRCF"},
+	"xls":  {"": `unknown format "xls"`},
+}
+
+func TestBadFilesNameTheLineAndCause(t *testing.T) {
+	for f, cases := range badFiles {
+		for text, want := range cases {
+			k, err := readText(f, text)
+			require.ErrorContains(t, err, want, "%q", text)
+			require.Nil(t, k)
+		}
+	}
+}
+
+type repeater byte
+
+func (r repeater) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(r)}, len(p))), nil
+}
+
+func TestEndlessInputIsRefused(t *testing.T) {
+	with(t, &maxTextBytes, 1<<18)
+	with(t, &maxLineBytes, 1<<14)
+	with(t, &maxNames, 1000)
+	for f := range contextCodecs {
+		for _, c := range "\n 1" {
+			_, err := Read(repeater(c), f)
+			require.ErrorIs(t, err, ErrLimit, "%s %q", f, c)
+		}
+	}
+}
+
+var errBroken = errors.New("broken")
+
+// A brokenWriter fails after so many bytes.
+type brokenWriter int
+
+func (w *brokenWriter) Write(p []byte) (int, error) {
+	if *w -= brokenWriter(len(p)); *w < 0 {
+		return 0, errBroken
+	}
+	return len(p), nil
+}
+
+// requireWriteErrors checks that an error is returned wherever in the output it comes.
+func requireWriteErrors(t *testing.T, write func(io.Writer) error) {
+	var whole bytes.Buffer
+	require.NoError(t, write(&whole))
+	for _, n := range []int{0, whole.Len() / 2, whole.Len() - 1} {
+		require.ErrorIs(t, write(new(brokenWriter(n))), errBroken)
+	}
+}
+
+func TestFailuresMidwayAreReturned(t *testing.T) {
+	k := denseContext(300, 70, 0.3)
+	for f := range contextCodecs {
+		for _, f := range []Format{f, f + ".gz"} {
+			requireWriteErrors(t, func(w io.Writer) error { return k.Write(w, f) })
+			text := written(k, f)
+			for _, n := range []int{0, len(text) / 2, len(text)} {
+				_, err := Read(io.MultiReader(strings.NewReader(text[:n]), iotest.ErrReader(errBroken)), f)
+				require.ErrorIs(t, err, errBroken, "%s at %d", f, n)
+			}
+		}
+		text := written(k, f+".gz")
+		_, err := readText(f+".gz", text[:len(text)-9])
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	}
+}
+
+func TestReadFileGoesByExtension(t *testing.T) {
+	k := parse("z:ab a: m:b")
+	for name, f := range map[string]Format{"a.cxt": CXT, "a.b.CTX": CXT, "a.csv.gz": CSV + ".gz"} {
+		path := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(path, []byte(written(k, f)), 0o600))
+		requireSameContext(t, k, must(ReadFile(path)))
+	}
+	path := filepath.Join(t.TempDir(), "plain.cxt.gz")
+	_, err := ReadFile(path)
+	require.ErrorIs(t, err, os.ErrNotExist)
+	require.NoError(t, os.WriteFile(path, []byte(written(k, CXT)), 0o600))
+	_, err = ReadFile(path)
+	require.ErrorIs(t, err, gzip.ErrHeader)
+	require.ErrorContains(t, err, path)
+}
+
+func TestFilesOfData(t *testing.T) {
+	faults := map[string]string{
+		"xml_named_cxt.cxt": "XML", "digits_bad.cxt": "line ", "headerless_class_column.csv": "neither a cross",
+		"aromatic_manyvalued.csv": "ReadTable", "latin1.cxt": "NewDecoder",
+	}
+	forData(t, "files", func(t *testing.T, path string, want expectation) {
+		if contextCodecs[Format(want["format"])].read == nil {
+			t.Skip("unknown format")
+		}
+		k, err := readText(Format(want["format"]), string(must(os.ReadFile(path))))
+		if want.count("objects") < 0 {
+			require.NotEmpty(t, faults[want["file"]])
+			require.ErrorContains(t, err, faults[want["file"]])
+			return
+		}
+		require.NoError(t, err)
+		require.Equal(t, []int{want.count("objects"), want.count("attributes"), want.count("crosses"), want.count("aoc_concepts")},
+			[]int{k.Objects().Len(), k.Attributes().Len(), int(k.crosses.rows(nil).crosses()), must(k.AOCPoset(t.Context(), nil)).Len()})
+	})
+}
+
+// fuzzFormat checks that any text gives an error with a line, or a context that reads back equal.
+func fuzzFormat(f *testing.F, format Format) {
+	for _, text := range slices.AppendSeq(slices.Clone(oddFiles[format]), maps.Keys(badFiles[format])) {
+		f.Add(text)
+	}
+	f.Add(written(parse("g:ab h:b"), format))
+	f.Fuzz(func(t *testing.T, text string) {
+		k, err := readText(format, text)
+		if err != nil {
+			require.ErrorContains(t, err, "fca: line ")
+			return
+		}
+		var again strings.Builder
+		if err := k.Write(&again, format); err != nil {
+			require.ErrorContains(t, err, "cannot hold")
+			return
+		}
+		back, err := readText(format, again.String())
+		require.NoError(t, err, "%q", again.String())
+		requireSameContext(t, k, back)
+	})
+}
+
+func FuzzCXT(f *testing.F)  { fuzzFormat(f, CXT) }
+func FuzzCSV(f *testing.F)  { fuzzFormat(f, CSV) }
+func FuzzFIMI(f *testing.F) { fuzzFormat(f, FIMI) }

@@ -39,7 +39,7 @@ func hermes(r *run, k incidence, objects, attributes bool) *order {
 	support := make([]int32, len(intents))
 	for m, c := range ofColumn {
 		if c >= 0 {
-			conceptOrder.principal[c], support[c] = true, int32(columns[m].n)
+			conceptOrder.principal[c], support[c] = true, int32(columns[m].Len())
 		}
 	}
 	own := newTally(ofObject, len(intents))

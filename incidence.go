@@ -59,16 +59,16 @@ func (k incidence) rows(r *run) matrix {
 func (k incidence) columns(r *run) matrix { return k.dual().rows(r) }
 
 // intent returns the attributes that all the objects have.
-func (k incidence) intent(objects Set) Set { return k.rows(nil).meet(&objects, k.width(), 0) }
+func (k incidence) intent(objects Set) Set { return k.rows(nil).meet(objects, k.width(), 0) }
 
 // extent returns the objects that have all the attributes, given that there are at least so many.
 func (k incidence) extent(attributes Set, atLeast int) Set {
-	return k.columns(nil).meet(&attributes, k.height(), atLeast)
+	return k.columns(nil).meet(attributes, k.height(), atLeast)
 }
 
 // closure returns the intent of an extent, which holds the attributes that it was derived from.
 func (k incidence) closure(attributes, extent Set) Set {
-	return k.rows(nil).meet(&extent, k.width(), attributes.n)
+	return k.rows(nil).meet(extent, k.width(), attributes.Len())
 }
 
 // bytes returns the memory of the sides that have been worked out.

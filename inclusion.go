@@ -49,7 +49,7 @@ func newInclusion(r *run, sets matrix, width int) *inclusion {
 		larger: make([]int32, n), above: newMatrix(r, n), state: make([]atomic.Uint32, n),
 	}
 	for i := n - 1; i >= 0; i-- {
-		if o.larger[i] = int32(i + 1); i+1 < n && sets[i+1].n == sets[i].n {
+		if o.larger[i] = int32(i + 1); i+1 < n && sets[i+1].Len() == sets[i].Len() {
 			o.larger[i] = o.larger[i+1]
 		}
 	}
@@ -87,7 +87,7 @@ func (o *inclusion) findCovers(stage string, visit func(i int32, s *supersets)) 
 
 func (o *inclusion) eachSet(stage string, do func(s *supersets, i int32)) {
 	n := len(o.sets)
-	o.r.each(stage, n, 1+min(n/512, 63), func() func(int) {
+	o.r.each(stage, n, 8+min(n/512, 56), func() func(int) {
 		s := o.newSupersets()
 		return func(done int) { do(s, int32(n-1-done)) }
 	})
@@ -126,9 +126,9 @@ func (s *supersets) find(i int32, wantCovers bool) {
 		}
 		j := lowBit(w, open)
 		if tested {
-			if lacked := set.firstOutside(&s.sets[j]); lacked >= 0 {
+			if lacked := set.firstOutside(s.sets[j]); lacked >= 0 {
 				found[w] &^= bit(j)
-				s.narrow(at, &s.holders[lacked])
+				s.narrow(at, s.holders[lacked])
 				continue
 			}
 		}
@@ -136,7 +136,7 @@ func (s *supersets) find(i int32, wantCovers bool) {
 		s.covers = append(s.covers, j)
 		switch state := s.state[j].Load(); {
 		case state == stored:
-			s.prove(&s.above[j], w)
+			s.prove(s.above[j], w)
 		case state == unstored && wantCovers:
 			s.proveAfresh(j)
 		}
@@ -159,13 +159,13 @@ func (s *supersets) start(i int32) {
 	} else {
 		holders = span(0, len(s.sets))
 	}
-	if holders.words == nil {
-		s.add(seek(holders.list, from))
+	if !holders.dense {
+		s.add(seek(holders.list(), from))
 		return
 	}
 	live, n, mask := s.live[:cap(s.live)], 0, ^(bit(from) - 1)
-	for w := int(from / 64); w < len(holders.words); w++ {
-		x := holders.words[w] & mask
+	for w := int(from / 64); w < len(holders.words()); w++ {
+		x := holders.words()[w] & mask
 		s.found[w], live[n], mask = x, int32(w), math.MaxUint64
 		n += oneIf(x != 0)
 	}
@@ -186,9 +186,9 @@ func (s *supersets) add(list []int32) {
 
 // narrow drops the candidates that are not among the holders of an element, from live word at on.
 // It leaves some to be tested where that is quicker.
-func (s *supersets) narrow(at int, holders *Set) {
+func (s *supersets) narrow(at int, holders Set) {
 	found, live := s.found, s.live[at:]
-	if words := holders.words; words != nil {
+	if words := holders.words(); words != nil {
 		n := 0
 		for _, w := range live {
 			var x uint64
@@ -201,7 +201,7 @@ func (s *supersets) narrow(at int, holders *Set) {
 		s.live = s.live[:at+n]
 		return
 	}
-	list := seek(holders.list, live[0]*64)
+	list := seek(holders.list(), live[0]*64)
 	if len(list) > 32*len(live) {
 		if found[live[0]] == 0 {
 			s.live = append(s.live[:at], live[1:]...)
@@ -222,9 +222,9 @@ func (s *supersets) narrow(at int, holders *Set) {
 }
 
 // prove marks some supersets, none of which lies before word w.
-func (s *supersets) prove(above *Set, w int32) {
-	if above.words != nil {
-		orWords(s.proven[w:], above.words[w:])
+func (s *supersets) prove(above Set, w int32) {
+	if above.dense {
+		orWords(s.proven[w:], above.words()[w:])
 	} else {
 		above.addTo(s.proven)
 	}
@@ -256,18 +256,20 @@ func (s *supersets) store(i int32) {
 	for _, w := range s.live {
 		n, words = n+bits.OnesCount64(s.found[w]), int(w)+1
 	}
-	above := Set{n: n}
+	var above Set
 	if isDense(n, words) {
-		above.words = s.arena.words.take(words, s.arena.charge)
-		copy(above.words, s.found)
-		setBit(above.words, i)
+		dense := s.arena.words.take(words, s.arena.charge)
+		copy(dense, s.found)
+		setBit(dense, i)
+		above = denseSet(dense, n)
 	} else {
-		above.list = append(s.arena.lists.take(n, s.arena.charge)[:0], i)
+		list := append(s.arena.lists.take(n, s.arena.charge)[:0], i)
 		for _, w := range s.live {
 			for x := s.found[w]; x != 0; x &= x - 1 {
-				above.list = append(above.list, lowBit(w, x))
+				list = append(list, lowBit(w, x))
 			}
 		}
+		above = sparseSet(list)
 	}
 	s.room.Add(setBytes - above.bytes())
 	s.above[i] = above

@@ -1,9 +1,8 @@
 package fca
 
 import (
+	"hash/maphash"
 	"math/bits"
-	"math/rand/v2"
-	"slices"
 )
 
 // A matrix is a list of sets: the rows or the columns of a cross table.
@@ -16,7 +15,7 @@ func newMatrix(r *run, n int) matrix {
 
 func (m matrix) crosses() (n int64) {
 	for i := range m {
-		n += int64(m[i].n)
+		n += int64(m[i].Len())
 	}
 	return n
 }
@@ -27,8 +26,6 @@ func (m matrix) bytes() (n int64) {
 	}
 	return n
 }
-
-func (m matrix) equal(o matrix) bool { return slices.EqualFunc(m, o, Set.Equal) }
 
 // pick returns the sets at the given indexes.
 func (m matrix) pick(r *run, indexes []int32) matrix {
@@ -47,23 +44,24 @@ func (m matrix) place(sets matrix, indexes []int32) {
 
 // meet returns the indexes below width that are in all the chosen sets.
 // The caller knows that there are at least so many, which may end the work early.
-func (m matrix) meet(chosen *Set, width, atLeast int) Set {
-	if chosen.n == 0 {
+func (m matrix) meet(chosen Set, width, atLeast int) Set {
+	if chosen.Len() == 0 {
 		return span(0, width)
 	}
-	common := &m[chosen.first()]
+	rarest := int(chosen.first())
 	for i := range chosen.All() {
-		if m[i].n < common.n {
-			common = &m[i]
+		if m[i].Len() < m[rarest].Len() {
+			rarest = i
 		}
 	}
-	if chosen.n == 1 || common.n <= atLeast {
-		return *common
+	common := m[rarest]
+	if chosen.Len() == 1 || common.Len() <= atLeast {
+		return common
 	}
 	var s sieve
 	s.reset(common)
 	for i := range chosen.All() {
-		if &m[i] != common && s.keep(&m[i]) <= atLeast {
+		if i != rarest && s.keep(m[i]) <= atLeast {
 			break
 		}
 	}
@@ -80,7 +78,7 @@ func (m matrix) distinct(r *run) (firsts, class []int32) {
 		hash  uint32
 		class int32 // plus one
 	}
-	table, seed := make([]slot, size), rand.Uint64()
+	table, seed := make([]slot, size), maphash.MakeSeed()
 	for i := range m {
 		r.tick(i)
 		h := m[i].hash(seed)
@@ -89,7 +87,7 @@ func (m matrix) distinct(r *run) (firsts, class []int32) {
 			if s.class == 0 {
 				firsts = append(firsts, int32(i))
 				*s = slot{uint32(h >> 32), int32(len(firsts))}
-			} else if s.hash != uint32(h>>32) || !m[i].equal(&m[firsts[s.class-1]]) {
+			} else if s.hash != uint32(h>>32) || m[i] != m[firsts[s.class-1]] {
 				continue
 			}
 			class[i] = s.class - 1
@@ -105,7 +103,7 @@ func (m matrix) distinctBySize(r *run) (sets matrix, class []int32) {
 	sizes := make([]int32, len(firsts))
 	largest := 0
 	for c, i := range firsts {
-		sizes[c], largest = int32(m[i].n), max(largest, m[i].n)
+		sizes[c], largest = int32(m[i].Len()), max(largest, m[i].Len())
 	}
 	bySize := group(r, sizes, largest+1).items
 	return m.pick(r, pick(firsts, bySize)), pick(positions(bySize, len(bySize)), class)

@@ -22,10 +22,10 @@ func (m matrix) transposeBits(r *run, width int) matrix {
 		return func(band int) {
 			clear(blocks)
 			for i := band * 64; i < min(band*64+64, len(m)); i++ {
-				for w, x := range m[i].words {
+				for w, x := range m[i].words() {
 					blocks[w][i&63] = x
 				}
-				for _, j := range m[i].list {
+				for _, j := range m[i].list() {
 					blocks[j/64][i&63] |= bit(j)
 				}
 			}

@@ -63,10 +63,10 @@ func (p *Poset) Find(attributes Set) (i int, ok bool) {
 	extent := p.source.Extent(attributes)
 	intent := p.source.crosses.closure(attributes, extent)
 	i, ok = sort.Find(p.Len(), func(c int) int {
-		if bySupport := cmp.Compare(int(p.order.support[c]), extent.n); bySupport != 0 {
+		if bySupport := cmp.Compare(int(p.order.support[c]), extent.Len()); bySupport != 0 {
 			return bySupport
 		}
-		return intent.compare(&p.order.intents[c])
+		return intent.compare(p.order.intents[c])
 	})
 	if !ok {
 		return -1, false

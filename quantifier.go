@@ -84,8 +84,8 @@ func newQuantifying(r *run, links incidence) *quantifying {
 }
 
 // column returns the source objects that have the attribute made of q and a target extent.
-func (s *quantifying) column(q Quantifier, extent *Set) Set {
-	if q.kind == existsKind || extent.n == 0 {
+func (s *quantifying) column(q Quantifier, extent Set) Set {
+	if q.kind == existsKind || extent.Len() == 0 {
 		return s.linkedTo(extent)
 	}
 	degree := s.links.rows(s.r)
@@ -94,10 +94,10 @@ func (s *quantifying) column(q Quantifier, extent *Set) Set {
 		return s.charged(s.linked.meet(extent, s.links.height(), 0))
 	case q == Equals():
 		all := s.linked.meet(extent, s.links.height(), 0)
-		return s.where(&all, func(g int32) bool { return degree[g].n == extent.n })
+		return s.where(all, func(g int32) bool { return degree[g].Len() == extent.Len() })
 	case q == ForAll(100) && int64(len(s.linked))*int64(len(s.words)) < s.crosses(extent):
-		outside := span(0, len(s.linked)).Difference(*extent)
-		return s.charged(s.linkedTo(extent).Difference(s.linkedTo(&outside)))
+		outside := span(0, len(s.linked)).Difference(extent)
+		return s.charged(s.linkedTo(extent).Difference(s.linkedTo(outside)))
 	}
 	if s.hits == nil {
 		s.hits = make([]int32, s.links.height())
@@ -109,19 +109,19 @@ func (s *quantifying) column(q Quantifier, extent *Set) Set {
 		}
 	}
 	hit := s.linkedTo(extent)
-	return s.where(&hit, func(g int32) bool {
+	return s.where(hit, func(g int32) bool {
 		hits := s.hits[g]
 		s.hits[g] = 0
 		if q.kind == forAllKind {
-			return q.reaches(hits, degree[g].n)
+			return q.reaches(hits, degree[g].Len())
 		}
-		return q.reaches(hits, extent.n)
+		return q.reaches(hits, extent.Len())
 	})
 }
 
 // linkedTo returns the source objects that are linked to some of the targets.
-func (s *quantifying) linkedTo(targets *Set) Set {
-	if targets.n == 1 {
+func (s *quantifying) linkedTo(targets Set) Set {
+	if targets.Len() == 1 {
 		return s.linked[targets.first()]
 	}
 	if 8*s.crosses(targets) < int64(len(s.words)) {
@@ -139,15 +139,15 @@ func (s *quantifying) linkedTo(targets *Set) Set {
 }
 
 // crosses returns the number of links to the targets.
-func (s *quantifying) crosses(targets *Set) (n int64) {
+func (s *quantifying) crosses(targets Set) (n int64) {
 	for t := range targets.All() {
-		n += int64(s.linked[t].n)
+		n += int64(s.linked[t].Len())
 	}
 	return n
 }
 
 // where returns those of some source objects that pass a test.
-func (s *quantifying) where(objects *Set, test func(g int32) bool) Set {
+func (s *quantifying) where(objects Set, test func(g int32) bool) Set {
 	s.list = append(s.list[:0], objects.membersIn(&s.buf)...)
 	return s.arena.copyList(slices.DeleteFunc(s.list, func(g int32) bool { return !test(g) }))
 }

@@ -2,7 +2,6 @@ package fca
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"slices"
 )
 
@@ -40,7 +39,7 @@ func newLayer(r *run, m member, blocks []block) *layer {
 		for _, b := range blocks {
 			r.each("scaling "+b.relation.name, len(b.targets.extents), 16, func() func(int) {
 				s := newQuantifying(r, b.relation.links)
-				return func(t int) { columns[b.first+t] = s.column(b.quantifier, &b.targets.extents[t]) }
+				return func(t int) { columns[b.first+t] = s.column(b.quantifier, b.targets.extents[t]) }
 			})
 		}
 		l.crosses = incidenceOfColumns(columns, l.crosses.height())
@@ -70,7 +69,7 @@ func (l *layer) sortedExtents(r *run) matrix {
 }
 
 func (l *layer) sameExtents(r *run, o *layer) bool {
-	return l == o || slices.Equal(l.order.support, o.order.support) && l.sortedExtents(r).equal(o.sortedExtents(r))
+	return l == o || slices.Equal(l.order.support, o.order.support) && slices.Equal(l.sortedExtents(r), o.sortedExtents(r))
 }
 
 func (l *layer) digest(r *run) []byte {
@@ -79,10 +78,7 @@ func (l *layer) digest(r *run) []byte {
 		var data []byte
 		for i, extent := range l.sortedExtents(r) {
 			r.tick(i)
-			data = binary.LittleEndian.AppendUint32(data[:0], uint32(len(extent.words)))
-			data = binary.LittleEndian.AppendUint32(data, uint32(len(extent.list)))
-			data, _ = binary.Append(data, binary.LittleEndian, extent.words) // fails only for other types
-			data, _ = binary.Append(data, binary.LittleEndian, extent.list)
+			data = extent.appendForm(data[:0])
 			h.Write(data)
 		}
 		l.sum = h.Sum(nil)

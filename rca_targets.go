@@ -50,8 +50,8 @@ func (old *offer) renew(r *run, l *layer, step int, cumulative bool) (*offer, []
 		r.tick(i + j)
 		side := oneIf(i == len(old.extents)) - oneIf(j == len(fresh))
 		if side == 0 {
-			if side = cmp.Compare(fresh[j].n, old.extents[i].n); side == 0 {
-				side = old.extents[i].compare(&fresh[j])
+			if side = cmp.Compare(fresh[j].Len(), old.extents[i].Len()); side == 0 {
+				side = old.extents[i].compare(fresh[j])
 			}
 		}
 		switch {

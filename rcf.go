@@ -79,7 +79,7 @@ func (f *RCF) relate(name, from, to string, links *Context, quantifiers ...Quant
 	at := slices.IndexFunc(relations, func(o relation) bool { return o.name == name && o.from == rel.from })
 	if at < 0 {
 		at, relations = len(relations), append(relations, rel)
-	} else if old := relations[at]; old.to != rel.to || !old.links.rows(nil).equal(rel.links.rows(nil)) {
+	} else if old := relations[at]; old.to != rel.to || !slices.Equal(old.links.rows(nil), rel.links.rows(nil)) {
 		return fmt.Errorf("context %q has a relation %q already, with other links", from, name)
 	}
 	if len(quantifiers) == 0 {

@@ -19,7 +19,7 @@ func (k *Context) reduceObjects() *Context {
 			continue
 		}
 		seen[i] = true
-		if covers := setOfList(order.covers[i]); rows.meet(&covers, k.attributes.n, rows[i].n).n > rows[i].n {
+		if covers := setOfList(order.covers[i]); rows.meet(covers, k.attributes.n, rows[i].Len()).Len() > rows[i].Len() {
 			kept = append(kept, int32(g))
 		}
 	}

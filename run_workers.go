@@ -63,29 +63,43 @@ func (c *crew) hire(n int) {
 // each covers the indexes below n with calls to workers, which take them in ascending order,
 // grain at a time. Each goroutine makes its worker, and so its scratch space, with newWorker.
 func (r *run) each(stage string, n, grain int, newWorker func() func(i int)) {
+	if n > grain {
+		r.share(stage, n, grain, newWorker)
+	} else if n > 0 {
+		r.progress(stage, 0, n)
+		r.work(newWorker(), 0, n)
+	}
+	r.progress(stage, n, n)
+}
+
+func (r *run) share(stage string, n, grain int, newWorker func() func(i int)) {
 	var next atomic.Int64
-	work := func(between func(done int)) {
+	loop := func(between func(done int)) {
 		var worker func(int)
 		for {
 			lo := int(min(next.Add(int64(grain))-int64(grain), int64(n)))
 			if lo == n {
 				return
 			}
-			between(lo)
-			if worker == nil {
+			if between(lo); worker == nil {
 				worker = newWorker()
 			}
-			for i := lo; i < min(lo+grain, n); i++ {
-				r.check()
-				worker(i)
-			}
+			r.work(worker, lo, min(lo+grain, n))
 		}
 	}
-	r.together(min(r.Workers, (n+grain-1)/grain)-1, func(hire func()) {
-		work(func(done int) {
+	r.together(min(r.Workers-1, (n-1)/grain), func(hire func()) {
+		loop(func(done int) {
 			r.progress(stage, done, n)
 			hire()
 		})
-	}, func() { work(func(int) {}) })
-	r.progress(stage, n, n)
+	}, func() { loop(func(int) {}) })
+}
+
+func (r *run) work(worker func(int), lo, hi int) {
+	for i := lo; i < hi; i++ {
+		if i%4 == 0 || i == lo {
+			r.check()
+		}
+		worker(i)
+	}
 }

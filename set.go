@@ -11,20 +11,17 @@ import (
 )
 
 // A Set is an immutable set of indexes: of objects, attributes or concepts.
-// The zero value is the empty set. A Set takes at most 8 bytes for each member,
-// however large the members are, and is safe for concurrent use.
+// The zero value is the empty set. Sets with the same members are ==, so they can be keys of a map.
+// A Set takes at most 8 bytes for each member, however large the members are.
 type Set struct {
-	// The members alone decide the form (see isDense), so equal sets have equal fields.
-	words []uint64 // when dense: the words of a bitset.BitSet, the last one not zero
-	list  []int32  // when sparse: the members, ascending
-	n     int
+	// The members alone decide the form; see set_form.go.
+	data  string
+	size  int32
+	dense bool
 }
 
 // maxIndex is the largest member of a Set.
 const maxIndex = math.MaxInt32 - 1
-
-// isDense reports whether n members that reach over so many words are stored as bits.
-func isDense(n, words int) bool { return words <= n }
 
 // NewSet returns the set of the given indexes, which may repeat and come in any order.
 // It panics if one is negative or above 2³¹−2.
@@ -57,7 +54,7 @@ func (s Set) BitSet() *bitset.BitSet {
 }
 
 // Len returns the number of members.
-func (s Set) Len() int { return s.n }
+func (s Set) Len() int { return int(s.size) }
 
 // Has reports whether i is a member.
 func (s Set) Has(i int) bool { return uint(i) <= maxIndex && s.has(int32(i)) }
@@ -65,12 +62,12 @@ func (s Set) Has(i int) bool { return uint(i) <= maxIndex && s.has(int32(i)) }
 // All yields the members in ascending order.
 func (s Set) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for _, i := range s.list {
+		for _, i := range s.list() {
 			if !yield(int(i)) {
 				return
 			}
 		}
-		for w, x := range s.words {
+		for w, x := range s.words() {
 			for ; x != 0; x &= x - 1 {
 				if !yield(int(lowBit(w, x))) {
 					return
@@ -81,14 +78,14 @@ func (s Set) All() iter.Seq[int] {
 }
 
 // Equal reports whether s and t have the same members.
-func (s Set) Equal(t Set) bool { return s.equal(&t) }
+func (s Set) Equal(t Set) bool { return s == t }
 
 // SubsetOf reports whether every member of s is in t.
-func (s Set) SubsetOf(t Set) bool { return s.n <= t.n && s.firstOutside(&t) < 0 }
+func (s Set) SubsetOf(t Set) bool { return s.Len() <= t.Len() && s.firstOutside(t) < 0 }
 
 // Union returns the indexes that are in s or in t.
 func (s Set) Union(t Set) Set {
-	if words := wordsFor(max(s.end(), t.end())); isDense(s.n+t.n, words) {
+	if words := wordsFor(max(s.end(), t.end())); isDense(s.Len()+t.Len(), words) {
 		union := s.toWords(words)
 		t.addTo(union)
 		return setOfWords(union)
@@ -105,23 +102,23 @@ func (s Set) Union(t Set) Set {
 
 // Intersection returns the indexes that are in both s and t.
 func (s Set) Intersection(t Set) Set {
-	if s.words != nil && t.words != nil {
-		return setOfWords(bitset.From(s.words).Intersection(bitset.From(t.words)).Words())
+	if s.dense && t.dense {
+		return setOfWords(bitset.From(s.words()).Intersection(bitset.From(t.words())).Words())
 	}
-	if s.words != nil || t.words == nil && t.n < s.n {
+	if s.dense || !t.dense && t.Len() < s.Len() {
 		s, t = t, s
 	}
-	return setOfList(t.filter(nil, s.list, true))
+	return setOfList(t.filter(nil, s.list(), true))
 }
 
 // Difference returns the members of s that are not in t.
 func (s Set) Difference(t Set) Set {
-	if s.words == nil {
-		return setOfList(t.filter(nil, s.list, false))
+	if !s.dense {
+		return setOfList(t.filter(nil, s.list(), false))
 	}
-	rest := bitset.From(slices.Clone(s.words))
-	rest.InPlaceDifference(bitset.From(t.words))
-	for _, i := range t.list {
+	rest := bitset.From(slices.Clone(s.words()))
+	rest.InPlaceDifference(bitset.From(t.words()))
+	for _, i := range t.list() {
 		rest.Clear(uint(i))
 	}
 	return setOfWords(rest.Words())

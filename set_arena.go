@@ -42,48 +42,44 @@ type arena struct {
 }
 
 // ofWords returns the set with the given bits. It may keep words.
-func (a *arena) ofWords(words []uint64) Set {
+func (a *arena) ofWords(words []uint64) Set { return a.fromWords(words, false) }
+
+// copyWords is ofWords for a vector that the caller will reuse.
+func (a *arena) copyWords(words []uint64) Set { return a.fromWords(words, true) }
+
+func (a *arena) fromWords(words []uint64, copied bool) Set {
 	words = trimWords(words)
 	switch n := countBits(words); {
 	case n == 0:
 		return Set{}
-	case isDense(n, len(words)):
-		return Set{words: slices.Clip(words), n: n}
+	case !isDense(n, len(words)):
+		return sparseSet(appendBits(a.lists.take(n, a.charge)[:0], words))
+	case copied:
+		return denseSet(append(a.words.take(len(words), a.charge)[:0], words...), n)
 	default:
-		return Set{list: appendBits(a.lists.take(n, a.charge)[:0], words), n: n}
+		return denseSet(words, n)
 	}
 }
 
 // ofList returns the set of a strictly ascending list. It may keep list.
-func (a *arena) ofList(list []int32) Set {
+func (a *arena) ofList(list []int32) Set { return a.fromList(list, false) }
+
+// copyList is ofList for a list that the caller will reuse.
+func (a *arena) copyList(list []int32) Set { return a.fromList(list, true) }
+
+func (a *arena) fromList(list []int32, copied bool) Set {
 	if len(list) == 0 {
 		return Set{}
 	}
-	s := Set{list: slices.Clip(list), n: len(list)}
-	if n := wordsFor(s.end()); isDense(s.n, n) {
+	if n := wordsFor(list[len(list)-1] + 1); isDense(len(list), n) {
 		words := a.words.take(n, a.charge)
-		s.addTo(words)
-		return Set{words: words, n: s.n}
+		setBits(words, list)
+		return denseSet(words, len(list))
 	}
-	return s
-}
-
-// copyWords is ofWords for a vector that the caller will reuse.
-func (a *arena) copyWords(words []uint64) Set {
-	s := a.ofWords(words)
-	if s.words != nil {
-		s.words = append(a.words.take(len(s.words), a.charge)[:0], s.words...)
+	if copied {
+		list = a.clone(list)
 	}
-	return s
-}
-
-// copyList is ofList for a list that the caller will reuse.
-func (a *arena) copyList(list []int32) Set {
-	s := a.ofList(list)
-	if s.list != nil {
-		s.list = a.clone(list)
-	}
-	return s
+	return sparseSet(list)
 }
 
 func (a *arena) clone(list []int32) []int32 {

@@ -13,14 +13,14 @@ type sieveWord struct {
 	at   int32
 }
 
-func (s *sieve) reset(to *Set) {
-	live := slices.Grow((*s)[:0], len(to.words)+len(to.list))
-	for w, x := range to.words {
+func (s *sieve) reset(to Set) {
+	live := slices.Grow((*s)[:0], len(to.words())+len(to.list()))
+	for w, x := range to.words() {
 		if x != 0 {
 			live = append(live, sieveWord{x, int32(w)})
 		}
 	}
-	for _, i := range to.list {
+	for _, i := range to.list() {
 		if n := len(live); n == 0 || live[n-1].at != i/64 {
 			live = append(live, sieveWord{0, i / 64})
 		}
@@ -30,12 +30,12 @@ func (s *sieve) reset(to *Set) {
 }
 
 // keep drops the members that t lacks, and returns how many are left.
-func (s *sieve) keep(t *Set) (left int) {
-	live, n, rest := *s, 0, t.list
+func (s *sieve) keep(t Set) (left int) {
+	live, n, rest := *s, 0, t.list()
 	for _, w := range live {
 		var mask uint64
-		if int(w.at) < len(t.words) {
-			mask = t.words[w.at]
+		if int(w.at) < len(t.words()) {
+			mask = t.words()[w.at]
 		} else {
 			for rest = seek(rest, w.at*64); len(rest) > 0 && rest[0]/64 == w.at; rest = rest[1:] {
 				mask |= bit(rest[0])
@@ -60,7 +60,7 @@ func (s sieve) set() Set {
 		for _, w := range s {
 			words[w.at] = w.bits
 		}
-		return Set{words: words, n: n}
+		return denseSet(words, n)
 	}
 	list := make([]int32, 0, n)
 	for _, w := range s {

@@ -37,11 +37,11 @@ func TestSetAlgebra(t *testing.T) {
 			require.Equal(rt, NewSet(append(a, b...)...), s.Union(u))
 			require.Equal(rt, NewSet(common...), s.Intersection(u))
 			require.Equal(rt, NewSet(onlyA...), s.Difference(u))
-			require.Equal(rt, len(common), s.countCommon(&u))
+			require.Equal(rt, len(common), s.countCommon(u))
 			require.Equal(rt, len(onlyA) == 0, s.SubsetOf(u))
 			require.Equal(rt, slices.Equal(a, b), s.Equal(u))
-			require.EqualValues(rt, append(onlyA, -1)[0], s.firstOutside(&u))
-			require.Equal(rt, slices.Compare(append(a, math.MaxInt), append(b, math.MaxInt)), s.compare(&u))
+			require.EqualValues(rt, append(onlyA, -1)[0], s.firstOutside(u))
+			require.Equal(rt, slices.Compare(append(a, math.MaxInt), append(b, math.MaxInt)), s.compare(u))
 			for _, i := range append(b, -1, math.MaxInt, math.MinInt) {
 				require.Equal(rt, slices.Contains(a, i), s.Has(i))
 			}

@@ -119,7 +119,7 @@ func (s *Step) define(key targetKey, extent Set) definition {
 // define picks from an intent a few attributes that leave no object outside the extent.
 func (l *layer) define(extent, intent Set) definition {
 	type candidate struct{ attribute, step int32 }
-	candidates := make([]candidate, 0, intent.n)
+	candidates := make([]candidate, 0, intent.Len())
 	for m := range intent.All() {
 		c := candidate{attribute: int32(m)}
 		if b, t := l.blockOf(m); b != nil {
@@ -132,12 +132,12 @@ func (l *layer) define(extent, intent Set) definition {
 	// Use the attributes of as few steps as will do. That keeps descriptions shallow and out of cycles.
 	columns, everyone := l.crosses.columns(nil), span(0, l.crosses.height())
 	var s sieve
-	s.reset(&everyone)
-	left, usable := everyone.n, 0
-	for ; usable < len(candidates) && left > extent.n; usable++ {
-		left = s.keep(&columns[candidates[usable].attribute])
+	s.reset(everyone)
+	left, usable := everyone.Len(), 0
+	for ; usable < len(candidates) && left > extent.Len(); usable++ {
+		left = s.keep(columns[candidates[usable].attribute])
 	}
-	if left > extent.n {
+	if left > extent.Len() {
 		return definition{}
 	}
 	for usable > 0 && usable < len(candidates) && candidates[usable].step == candidates[usable-1].step {
@@ -146,12 +146,12 @@ func (l *layer) define(extent, intent Set) definition {
 
 	// Take the attribute that leaves the fewest objects, again and again.
 	var chosen []int32
-	for rest := everyone; rest.n > extent.n; {
-		best, fewest := int32(-1), rest.n
+	for rest := everyone; rest.Len() > extent.Len(); {
+		best, fewest := int32(-1), rest.Len()
 		for _, c := range candidates[:usable] {
-			n := columns[c.attribute].n
+			n := columns[c.attribute].Len()
 			if len(chosen) > 0 {
-				n = rest.countCommon(&columns[c.attribute])
+				n = rest.countCommon(columns[c.attribute])
 			}
 			if n < fewest {
 				best, fewest = c.attribute, n
@@ -161,7 +161,7 @@ func (l *layer) define(extent, intent Set) definition {
 	}
 	slices.Sort(chosen)
 	for at := len(chosen) - 1; at >= 0; at-- {
-		if others := slices.Delete(slices.Clone(chosen), at, at+1); l.crosses.extent(setOfList(others), extent.n).n == extent.n {
+		if others := slices.Delete(slices.Clone(chosen), at, at+1); l.crosses.extent(setOfList(others), extent.Len()).Len() == extent.Len() {
 			chosen = others
 		}
 	}

@@ -56,7 +56,7 @@ func (b *block) strongest(attributes []int32) []int32 {
 		}
 	} else {
 		for at, m := range attributes {
-			if b.targets.extents[int(m)-b.first].n > 0 && above[last-m].meets(marked) {
+			if b.targets.extents[int(m)-b.first].Len() > 0 && above[last-m].meets(marked) {
 				attributes[at] = -1
 			}
 			setBit(marked, last-m)

@@ -16,6 +16,12 @@ func bit[I constraints.Integer](i I) uint64 { return 1 << (uint(i) % 64) }
 
 func setBit[I constraints.Integer](words []uint64, i I) { words[uint(i)/64] |= bit(i) }
 
+func setBits(words []uint64, list []int32) {
+	for _, i := range list {
+		setBit(words, i)
+	}
+}
+
 // hasBit reports whether bit i is set. Bits past the end are clear.
 func hasBit[I constraints.Integer](words []uint64, i I) bool {
 	w := uint(i) / 64
@@ -83,17 +89,33 @@ func firstExcess(a, b []uint64) int {
 }
 
 // transposeBlock mirrors a 64 × 64 bit matrix in its diagonal, by swapping ever smaller squares.
+// Each pass does three sizes on eight words, which stay in registers.
 func transposeBlock(m *[64]uint64) {
-	mask := uint64(1<<32 - 1)
-	for half := uint(32); half != 0; half /= 2 {
-		for i := uint(0); i < 64; i = (i + half + 1) &^ half {
-			a, b := &m[i%64], &m[(i+half)%64]
-			t := (*a>>(half%64) ^ *b) & mask
-			*a ^= t << (half % 64)
-			*b ^= t
-		}
-		mask ^= mask << (half / 2)
+	for i := range 8 {
+		a, b, c, d, e, f, g, h := m[i], m[i+8], m[i+16], m[i+24], m[i+32], m[i+40], m[i+48], m[i+56]
+		a, c, e, g = swapSquares(a, c, e, g, 16, 0x0000ffff0000ffff)
+		b, d, f, h = swapSquares(b, d, f, h, 16, 0x0000ffff0000ffff)
+		a, e, b, f = swapSquares(a, e, b, f, 32, 0x00000000ffffffff)
+		c, g, d, h = swapSquares(c, g, d, h, 32, 0x00000000ffffffff)
+		m[i], m[i+8], m[i+16], m[i+24] = swapSquares(a, b, c, d, 8, 0x00ff00ff00ff00ff)
+		m[i+32], m[i+40], m[i+48], m[i+56] = swapSquares(e, f, g, h, 8, 0x00ff00ff00ff00ff)
 	}
+	for i := 0; i <= 56; i += 8 {
+		a, b, c, d, e, f, g, h := m[i], m[i+1], m[i+2], m[i+3], m[i+4], m[i+5], m[i+6], m[i+7]
+		a, c, e, g = swapSquares(a, c, e, g, 2, 0x3333333333333333)
+		b, d, f, h = swapSquares(b, d, f, h, 2, 0x3333333333333333)
+		a, e, b, f = swapSquares(a, e, b, f, 4, 0x0f0f0f0f0f0f0f0f)
+		c, g, d, h = swapSquares(c, g, d, h, 4, 0x0f0f0f0f0f0f0f0f)
+		m[i], m[i+1], m[i+2], m[i+3] = swapSquares(a, b, c, d, 1, 0x5555555555555555)
+		m[i+4], m[i+5], m[i+6], m[i+7] = swapSquares(e, f, g, h, 1, 0x5555555555555555)
+	}
+}
+
+// swapSquares swaps the high half of each field of a with the low half of that of b, and likewise
+// for c and d. The mask selects the low halves.
+func swapSquares(a, b, c, d uint64, half uint, mask uint64) (_, _, _, _ uint64) {
+	s, t := (a>>half^b)&mask, (c>>half^d)&mask
+	return a ^ s<<half, b ^ s, c ^ t<<half, d ^ t
 }
 
 // countCommonBits returns the number of bits that are set in both a and b.

@@ -1,0 +1,180 @@
+// Rivers finds rules in linked tables, such as "sites with this chemistry hold animals with these traits".
+//
+// Usage:
+//
+//	rivers [flags] [family.rcft]
+//
+// With no file it analyses a small synthetic study. For example:
+//
+//	rivers -context sites -if 'level*' -then abundance1,abundance2 family.rcft.gz
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fca/fca"
+)
+
+//go:embed study.rcft
+var study string
+
+var (
+	subject    = flag.String("context", "", "the context whose objects the rules are about (default: the first with a relation)")
+	premise    = flag.String("if", "", "relations for premises, with commas; * matches any text, and . is the context's own attributes\n(default: its own attributes, or else the relations to the first target)")
+	conclusion = flag.String("then", "", "relations for conclusions (default: all others)")
+	count      = flag.Int("n", 10, "the most rules to print; 0 for all")
+	width      = flag.Int("width", 3, "the most conclusions to print for a rule, rarest first; 0 for all")
+	depth      = flag.Int("depth", 3, "how deep descriptions nest")
+	cumulative = flag.Bool("cumulative", false, "keep the relational attributes of all steps, as FCA4J does")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := run(ctx, os.Stdout, flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, out io.Writer, files []string) error {
+	family, err := load(files)
+	if err != nil {
+		return err
+	}
+	family.Cumulative = *cumulative
+	step, err := family.Run(ctx, &fca.Options{Progress: progress})
+	progress("", 0, 0)
+	if errors.Is(err, fca.ErrOscillates) {
+		log.Print(err) // the rules of its last step hold all the same
+	} else if err != nil {
+		return err
+	}
+
+	name, names := *subject, family.Contexts()
+	if len(names) == 0 {
+		return errors.New("the family has no context")
+	} else if name == "" {
+		name = names[max(0, slices.IndexFunc(names, func(n string) bool { return len(family.Relations(n)) > 0 }))]
+	}
+	premises, conclusions, err := sides(family, step, name)
+	if err != nil {
+		return err
+	}
+	printRules(out, step, name, premises, conclusions)
+	return nil
+}
+
+func load(files []string) (*fca.RCF, error) {
+	switch len(files) {
+	case 0:
+		return fca.ReadRCF(strings.NewReader(study), fca.RCFT)
+	case 1:
+		return fca.ReadRCFFile(files[0])
+	}
+	return nil, errors.New("give the flags first, and then one family file")
+}
+
+// sides returns the attributes that the flags choose for the two sides of the rules.
+func sides(family *fca.RCF, step *fca.Step, name string) (premises, conclusions fca.Set, err error) {
+	own, err := step.From(name)
+	if err != nil {
+		return premises, conclusions, err
+	}
+	k := step.Poset(name).Source()
+	all := k.Intent(fca.Set{})
+	switch {
+	case *premise != "":
+		premises, err = choose(family, step, name, *premise)
+	case own.Len() > 0:
+		premises = own
+	case all.Len() > 0:
+		first, _ := step.Target(name, 0)
+		premises = fca.NewSet(slices.DeleteFunc(slices.Collect(all.All()), func(m int) bool {
+			target, _ := step.Target(name, m)
+			return target.Context != first.Context
+		})...)
+	}
+	if conclusions = all.Difference(premises); conclusions.Len() == 0 {
+		conclusions = all
+	}
+	if *conclusion != "" && err == nil {
+		conclusions, err = choose(family, step, name, *conclusion)
+	}
+	return premises, conclusions, err
+}
+
+// choose returns the attributes of the relations that match some patterns.
+func choose(family *fca.RCF, step *fca.Step, name, patterns string) (chosen fca.Set, err error) {
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		pattern = strings.TrimSpace(pattern)
+		relations := slices.DeleteFunc(family.Relations(name), func(relation string) bool {
+			matches, _ := path.Match(pattern, relation)
+			return !matches
+		})
+		if len(relations) == 0 && pattern != "." {
+			relations = []string{pattern} // From names the relations that there are
+		}
+		attributes, err := step.From(name, relations...)
+		if err != nil {
+			return chosen, err
+		}
+		chosen = chosen.Union(attributes)
+	}
+	return chosen, nil
+}
+
+func printRules(out io.Writer, step *fca.Step, name string, premises, conclusions fca.Set) {
+	poset := step.Poset(name)
+	k := poset.Source()
+	fmt.Fprintf(out, "%s: %d objects, %d concepts at step %d\n", name, k.Objects().Len(), poset.Len(), step.Index())
+
+	// What all objects have would end every rule, and tells nothing.
+	informative := conclusions.Difference(k.Closure(fca.Set{}))
+	support := func(m int) int { return k.Extent(fca.NewSet(m)).Len() }
+	printed := 0
+	for rule := range step.Rules(name, premises, informative) {
+		if rule.Support == 0 || printed == *count && *count > 0 {
+			break
+		}
+		attributes := slices.SortedStableFunc(rule.Conclusion.All(), func(a, b int) int { return support(a) - support(b) })
+		var parts []string
+		for _, m := range attributes {
+			if len(parts) == *width && *width > 0 {
+				parts = append(parts, fmt.Sprintf("… (%d more)", len(attributes)-*width))
+				break
+			}
+			parts = append(parts, step.Explain(name, m, *depth))
+		}
+		for m := range rule.Premise.All() {
+			fmt.Fprintf(out, "%5d  %s → %s\n", rule.Support, step.Explain(name, m, *depth), strings.Join(parts, " ⊓ "))
+		}
+		printed++
+	}
+	if printed == 0 {
+		fmt.Fprintln(out, "No rule leads from these premises to a conclusion that some object lacks. Try other -if and -then.")
+	}
+}
+
+// progress keeps one line of a terminal up to date. An empty stage clears it.
+func progress(stage string, done, total int) {
+	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return
+	}
+	if total > 0 {
+		stage = fmt.Sprintf("%s: %d of %d", stage, done, total)
+	}
+	fmt.Fprintf(os.Stderr, "\r%s\x1b[K", stage)
+}

@@ -1,0 +1,154 @@
+package fca
+
+import (
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func readFamily(f Format, text string) (*RCF, error) { return ReadRCF(strings.NewReader(text), f) }
+
+func requireSameFamily(t *testing.T, want, got *RCF) {
+	require.Equal(t, want.Contexts(), got.Contexts())
+	for i, m := range want.members {
+		requireSameContext(t, m.context, got.members[i].context)
+		require.Equal(t, m.structure, got.members[i].structure)
+	}
+	require.Len(t, got.relations, len(want.relations))
+	for i, a := range want.relations {
+		b := got.relations[i]
+		require.Equal(t, []any{a.name, a.from, a.to, a.quantifiers, a.links.width()}, []any{b.name, b.from, b.to, b.quantifiers, b.links.width()})
+		require.True(t, slices.Equal(a.links.rows(nil), b.links.rows(nil)))
+	}
+}
+
+func TestFamiliesReadBackEqual(t *testing.T) {
+	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, _ *Options) {
+		f := randomFamily(rng).rcf()
+		format := RCFT + oneOf[Format](rng, "", ".gz")
+		requireSameFamily(t, f, must(readFamily(format, written(f, format))))
+		if len(f.members[0].context.objects.all()) > 0 {
+			requireWriteErrors(t, func(w io.Writer) error { return f.Write(w, format) })
+		}
+	})
+
+	var f RCF
+	require.NoError(t, f.Add("k", must(New([]string{"x|y"}, nil, []Set{{}}))))
+	require.ErrorContains(t, f.Write(io.Discard, RCFT), `cannot hold the name "x|y"`)
+}
+
+const typedFamily = `# a comment
+RelationalContext has
+description before its contexts
+target	taxa
+source river sites
+|     |c|b|
+|z    |X|
+|x    |x|x
+
+RelationalContext has
+source river sites
+target taxa
+scaling org.rcaexplore.scaling.ForAllExistentialScaling
+||a|b|c|
+|x||x|x|
+|y||||
+|z|||x|||
+
+FormalContext river sites
+|	 |
+|x|
+|y
+|z  |
+
+formalcontext taxa
+algo acposet
+|name|1|2|
+|a|x| |
+# within a table
+|b|   |  x  |
+|c||x|
+`
+
+func TestRCFTAsTyped(t *testing.T) {
+	var want RCF
+	require.NoError(t, want.Add("river sites", parse("x: y: z:")))
+	require.NoError(t, want.Add("taxa", parse("a:1 b:2 c:2")))
+	require.NoError(t, want.Use("taxa", AttributeConcepts()))
+	require.NoError(t, want.Relate("has", "river sites", "taxa", parse("x:bc z:c"), Exists(), ForAll(100)))
+	for _, text := range resaved(typedFamily) {
+		requireSameFamily(t, &want, must(readFamily(RCFT, text)))
+	}
+
+	f := must(readFamily(RCFT, "FormalContext k\n||\n|a|\n|b|\n|a|\nRelationalContext r\nsource k\ntarget k\n||a|a|\n|b||x|\n"))
+	require.Equal(t, matrix{{}, NewSet(2), {}}, f.relations[0].links.rows(nil), "repeated names match in order")
+}
+
+func TestNamesOfQuantifiersAndStructures(t *testing.T) {
+	for name, want := range map[string]Quantifier{
+		"exist": Exists(), "com.googlecode.erca.framework.algo.scaling.Wide": Exists(), "forall": ForAll(100),
+		"com.googlecode.erca.framework.algo.scaling.Narrow": ForAll(100), "existForallN60": ForAll(60), "existForallN60.0": ForAll(60),
+		"containsExist": Contains(100), "existContainsN5": Contains(5), "equality": Equals(),
+		"for30percent": {forAllKind, 30, true}, "contains60percent": {containsKind, 60, true},
+	} {
+		require.Equal(t, want, must(parseQuantifier(name)), name)
+		require.Equal(t, want, must(parseQuantifier(formatQuantifier(want))), name)
+	}
+	for algo, want := range map[string]Structure{"ares": AOC(), "fca": AllConcepts(), "ocposet": ObjectConcepts(), "iceberg 7": Iceberg(3)} {
+		require.Equal(t, want, must(parseStructure(algo, 50)), algo)
+		require.Equal(t, want, must(parseStructure(must(formatStructure(want, 50)), 50)), algo)
+	}
+	_, err := formatStructure(Iceberg(3), 1000)
+	require.ErrorContains(t, err, "cannot hold a minimum support of 3")
+}
+
+const (
+	aContext  = "FormalContext k\n||m|\n|g|x|\n"
+	aRelation = aContext + "RelationalContext r\nsource k\ntarget k\n"
+)
+
+var badFamilies = map[string]string{
+	"||m|\n":                                               "line 1: expected FormalContext or RelationalContext",
+	"FormalContext\n":                                      "line 1: a context needs a name",
+	aContext + aContext:                                    `line 4: there is a context "k" already`,
+	aContext + "|h|?|\n":                                   `line 4: "?" in column "m"`,
+	aContext + "|h||x|\n":                                  "line 4: cell 3 holds",
+	aContext + "h|x|\n":                                    "line 4: expected a row that begins with |",
+	aContext + "algo best\n":                               `line 4: unknown algo "best"`,
+	"FormalContext k\n|g|x|\n|h||\n":                       "line 2: the first row holds crosses",
+	aContext + "RelationalContext r\n":                     `line 4: relation "r" has no source line`,
+	aRelation + "target k\n":                               "line 7: RelationalContext \"r\" has a second target line",
+	aRelation + "scaling most\n":                           `line 7: unknown scaling "most"`,
+	aRelation + "scaling existForallN33.3\n":               "line 7: existForallN needs a whole percentage",
+	aRelation + "||h|\n":                                   `line 7: "h" is not an object of "k"`,
+	aRelation + "||g|\n|g|x|\n|h||\n":                      `line 9: "h" is not an object of "k"`,
+	aRelation + "||g|\n|g|x|\n|g||\n":                      `line 8: the relation lists "g" 2 times`,
+	aContext + "RelationalContext r\nsource j\ntarget k\n": `line 5: unknown context "j"`,
+	aContext + "|g||\nRelationalContext r\nsource k\ntarget k\n||g|\n|g|": `lists "g" 1 times, but "k" has 2`,
+}
+
+func TestBadFamiliesNameTheLineAndCause(t *testing.T) {
+	for text, want := range badFamilies {
+		_, err := readFamily(RCFT, text)
+		require.ErrorContains(t, err, want, "%q", text)
+	}
+}
+
+func FuzzRCFT(f *testing.F) {
+	f.Add(typedFamily)
+	for text := range badFamilies {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		family, err := readFamily(RCFT, text)
+		if err != nil {
+			require.ErrorContains(t, err, "fca: line ")
+			return
+		}
+		requireSameFamily(t, family, must(readFamily(RCFT, written(family, RCFT))))
+	})
+}

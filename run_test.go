@@ -1,0 +1,165 @@
+package fca
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// A longCall is an entry point on an input that takes it some milliseconds.
+type longCall func(ctx context.Context, opts *Options) error
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func longCalls() map[string]longCall {
+	baskets, rivers := basketContext(5000, 500, 6), riverFamily(150, Exists(), ForAll(50))
+	return map[string]longCall{
+		"AOCPoset": func(ctx context.Context, opts *Options) error { return errorOf(cold(baskets).AOCPoset(ctx, opts)) },
+		"Run":      func(ctx context.Context, opts *Options) error { return errorOf(coldFamily(rivers).Run(ctx, opts)) },
+	}
+}
+
+// forLongCalls runs a test on each, and checks that it leaves no goroutine behind.
+func forLongCalls(t *testing.T, test func(t *testing.T, call longCall)) {
+	with(t, &soloTime, 0)
+	for name, call := range longCalls() {
+		t.Run(name, func(t *testing.T) {
+			before := runtime.NumGoroutine()
+			test(t, call)
+			requireGoroutines(t, before)
+		})
+	}
+}
+
+// requireGoroutines waits for goroutines that have done their work to be gone as well.
+func requireGoroutines(t *testing.T, n int) {
+	for i := 0; i < 2000 && runtime.NumGoroutine() > n; i++ {
+		time.Sleep(time.Millisecond)
+	}
+	require.LessOrEqual(t, runtime.NumGoroutine(), n)
+}
+
+// A fuse is a context that is cancelled once it has been asked so many times.
+type fuse struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellationAtAnyMoment(t *testing.T) {
+	forLongCalls(t, func(t *testing.T, call longCall) {
+		ctx := &fuse{Context: t.Context()}
+		ctx.left.Store(1 << 40)
+		require.NoError(t, call(ctx, &Options{Workers: 1}))
+		checks, rng := 1<<40-ctx.left.Load(), seeded(1)
+		for i := range 12 {
+			ctx.left.Store(rng.Int64N(1+checks/2) * int64(min(i, 1)))
+			require.ErrorIs(t, call(ctx, &Options{Workers: 1 + i%3}), context.Canceled)
+		}
+	})
+}
+
+func TestLimits(t *testing.T) {
+	forLongCalls(t, func(t *testing.T, call longCall) {
+		err := call(t.Context(), &Options{MaxBytes: 1000, Workers: 3})
+		require.ErrorIs(t, err, ErrLimit)
+		require.ErrorContains(t, err, "MaxBytes")
+		require.ErrorIs(t, call(t.Context(), &Options{Limit: 100, Workers: 3}), ErrLimit)
+		require.ErrorContains(t, call(t.Context(), &Options{Workers: -1}), "negative value in Options")
+	})
+	k := parse(animals)
+	require.NoError(t, errorOf(k.AOCPoset(t.Context(), &Options{Limit: 9})))
+	require.EqualError(t, errorOf(k.AOCPoset(t.Context(), &Options{Limit: 8})), "fca: limit exceeded: there are more than 8 concepts (Options.Limit)")
+}
+
+func TestMaxBytesFollowsTheMemoryLimit(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
+	require.EqualValues(t, 1<<29, must((*Options)(nil).withDefaults()).MaxBytes)
+}
+
+func TestProgress(t *testing.T) {
+	forLongCalls(t, func(t *testing.T, call longCall) {
+		calls := 0 // the race detector would see a call from another goroutine
+		require.NoError(t, call(t.Context(), &Options{Workers: 3, Progress: func(stage string, done, total int) {
+			calls++
+			require.NotEmpty(t, stage)
+			require.True(t, done >= 0 && (total == 0 || done <= total))
+		}}))
+		require.Positive(t, calls)
+		require.PanicsWithValue(t, "mine", func() {
+			_ = call(t.Context(), &Options{Workers: 3, Progress: func(_ string, done, _ int) {
+				if done > 0 {
+					panic("mine")
+				}
+			}})
+		})
+	})
+}
+
+func TestWorkerPanicsReachTheCaller(t *testing.T) {
+	with(t, &soloTime, 0)
+	before := runtime.NumGoroutine()
+	for culprit := range int32(3) {
+		var workers atomic.Int32
+		require.PanicsWithValue(t, "mine", func() {
+			_, _ = execute(t.Context(), &Options{Workers: 3}, func(r *run) int {
+				r.each("", 1<<30, 1, func() func(int) {
+					id := workers.Add(1) - 1
+					return func(int) {
+						if runtime.Gosched(); id == culprit {
+							panic("mine")
+						}
+					}
+				})
+				return 0
+			})
+		})
+	}
+	requireGoroutines(t, before)
+}
+
+func TestEachCoversEveryIndexOnce(t *testing.T) {
+	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		visits := make([]int, randomSize(rng, 5000))
+		must(execute(t.Context(), opts, func(r *run) int {
+			r.each("", len(visits), 1+rng.IntN(70), func() func(int) { return func(i int) { visits[i]++ } })
+			return 0
+		}))
+		require.Empty(t, upTo(len(visits), func(i int) bool { return visits[i] != 1 }))
+	})
+}
+
+func TestConcurrentReaders(t *testing.T) {
+	f := riverFamily(40)
+	s, k := must(f.Run(t.Context(), nil)), denseContext(200, 70, 0.2)
+	results := make([][]any, 4)
+	var readers sync.WaitGroup
+	for i := range results {
+		readers.Go(func() {
+			p := s.Poset("sites")
+			all := span(0, p.Source().Attributes().Len())
+			results[i] = []any{k.Closure(NewSet(3)), must(k.AOCPoset(t.Context(), nil)).Len(), must(f.Run(t.Context(), nil)).Index(),
+				p.Children(0), p.Concept(50).Extent(), p.Source().Attributes().At(100), s.Explain("sites", 200, 3)}
+			for rule := range s.Rules("sites", span(0, 20), all) {
+				results[i] = append(results[i], rule)
+			}
+		})
+	}
+	readers.Wait()
+	for _, result := range results {
+		require.Equal(t, results[0], result)
+	}
+}
