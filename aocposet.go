@@ -25,7 +25,7 @@ func (p *Poset) AsAOCPoset() (*AOCPoset, bool) {
 }
 
 // ObjectConcept returns the concept that introduces an object: the lowest that has it.
-func (p *AOCPoset) ObjectConcept(object int) int { return int(p.order.ofObject[object]) }
+func (p *AOCPoset) ObjectConcept(object int) int { return int(p.order.ofObject()[object]) }
 
 // AttributeConcept returns the concept that introduces an attribute: the highest that has it.
-func (p *AOCPoset) AttributeConcept(attribute int) int { return int(p.order.ofAttribute[attribute]) }
+func (p *AOCPoset) AttributeConcept(attribute int) int { return int(p.order.ofAttribute()[attribute]) }

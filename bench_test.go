@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -85,9 +88,9 @@ func BenchmarkRCA(b *testing.B) {
 	for _, name := range []string{"rivers49", "rivers3400", "rivers18000"} {
 		b.Run("data/"+name, func(b *testing.B) { run(b, must(ReadRCFFile(dataPath(b, "families", name+".rcft.gz")))) })
 		b.Run("data/"+name+"-with-reading", func(b *testing.B) {
-			path := dataPath(b, "families", name+".rcft.gz")
+			file := dataPath(b, "families", name+".rcft.gz")
 			for b.Loop() {
-				must(must(ReadRCFFile(path)).Run(b.Context(), nil))
+				must(must(ReadRCFFile(file)).Run(b.Context(), nil))
 			}
 		})
 	}
@@ -131,6 +134,74 @@ func BenchmarkFormats(b *testing.B) {
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
 				must(0, k.Write(io.Discard, f))
+			}
+		})
+	}
+}
+
+func BenchmarkLattice(b *testing.B) {
+	inputs := append(fromData("nursery", "inter5crx", "mushroom", "ord5magic", "anonymous-web", "nom15magic", "retail"), searchInputs...)
+	benchContexts(b, inputs, func(b *testing.B, k *Context) int { return must(k.Lattice(b.Context(), nil)).Len() })
+}
+
+var searchInputs = []input{
+	synthetic("10x10", func() *Context { return denseContext(10, 10, 0.4) }),
+	synthetic("100x50-half", func() *Context { return denseContext(100, 50, 0.5) }),
+	synthetic("100000x18-half", func() *Context { return denseContext(100_000, 18, 0.5) }),
+	synthetic("16x100000-half", func() *Context { return denseContext(16, 100_000, 0.5) }),
+	synthetic("1000x1000-3percent", func() *Context { return denseContext(1000, 1000, 0.03) }),
+	synthetic("baskets", func() *Context { return basketContext(50_000, 20_000, 8) }),
+	synthetic("identity", func() *Context { return identityContext(100_000) }),
+	synthetic("chain", func() *Context { return chainContext(2000) }),
+	synthetic("contranominal", func() *Context { return contranominalContext(20) }),
+}
+
+// minSupports holds the supports at which the densest inputs are searched.
+var minSupports = map[string]int{"chess": 700, "connect": 5000}
+
+var countedData = []string{"mushroom", "nom15magic", "bms-webview1", "inter10crx", "T10I4D100K", "retail", "ord5magic", "chess", "connect"}
+
+func BenchmarkCountConcepts(b *testing.B) {
+	benchContexts(b, append(fromData(countedData...), searchInputs...), func(b *testing.B, k *Context) int {
+		return int(must(k.CountConcepts(b.Context(), minSupports[path.Base(b.Name())], nil)))
+	})
+}
+
+// BenchmarkReadAndCount includes reading the plain file, as the times of the itemset miners do.
+func BenchmarkReadAndCount(b *testing.B) {
+	for _, name := range countedData {
+		b.Run(name, func(b *testing.B) {
+			file := plainCopy(b, dataContext(b, name))
+			for b.Loop() {
+				must(must(ReadFile(file)).CountConcepts(b.Context(), minSupports[name], nil))
+			}
+		})
+	}
+}
+
+func plainCopy(b *testing.B, k *Context) string {
+	file := filepath.Join(b.TempDir(), "input.dat")
+	must(0, os.WriteFile(file, []byte(written(k, FIMI)), 0o600))
+	return file
+}
+
+func BenchmarkConcepts(b *testing.B) {
+	benchContexts(b, append(fromData(countedData...), searchInputs...), func(b *testing.B, k *Context) (n int) {
+		concepts, err := k.Concepts(b.Context(), minSupports[path.Base(b.Name())], nil)
+		for c := range concepts {
+			n += oneIf(c.Intent().Len() >= 0)
+		}
+		return must(n, err())
+	})
+}
+
+func BenchmarkStability(b *testing.B) {
+	for _, in := range append(fromData("mushroom", "nursery"), searchInputs...) {
+		b.Run(in.name, func(b *testing.B) {
+			l, rng := must(in.make(b).Lattice(b.Context(), nil)), seeded(1)
+			l.Stability(0)
+			for b.Loop() {
+				l.Stability(rng.IntN(l.Len()))
 			}
 		})
 	}

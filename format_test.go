@@ -259,6 +259,7 @@ func TestFilesOfData(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []int{want.count("objects"), want.count("attributes"), want.count("crosses"), want.count("aoc_concepts")},
 			[]int{k.Objects().Len(), k.Attributes().Len(), int(k.crosses.rows(nil).crosses()), must(k.AOCPoset(t.Context(), nil)).Len()})
+		require.Equal(t, want.count("concepts"), must(k.Lattice(t.Context(), nil)).Len())
 	})
 }
 

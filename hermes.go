@@ -56,7 +56,14 @@ func hermes(r *run, k incidence, objects, attributes bool) *order {
 	if objects {
 		intents.place(k.rows(r), ofObject)
 	}
-	return newOrder(r, intents, k.width(), support, conceptOrder.covers, ofObject, pick(ofColumn, columnOf))
+	o, number := newOrder(r, intents, k.width(), support, conceptOrder.covers, false)
+	for at, c := range intentOf {
+		if c >= 0 {
+			intentOf[at] = number[c]
+		}
+	}
+	o.label(func() []int32 { return ofObject }, func() []int32 { return pick(ofColumn, columnOf) })
+	return o
 }
 
 // A tally counts the objects that concepts introduce.

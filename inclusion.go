@@ -60,10 +60,20 @@ func newInclusion(r *run, sets matrix, width int) *inclusion {
 func (o *inclusion) findAbove(stage string) matrix {
 	o.room.Store(math.MaxInt64)
 	o.eachSet(stage, func(s *supersets, i int32) {
-		s.find(i, false)
+		s.find(i, wantAll)
 		s.store(i)
 	})
 	return o.above
+}
+
+// findMaximal tells the sets that have no proper superset.
+func (o *inclusion) findMaximal() []bool {
+	maximal := make([]bool, len(o.sets))
+	o.eachSet("", func(s *supersets, i int32) {
+		s.find(i, wantOne)
+		maximal[i] = len(s.covers) == 0
+	})
+	return maximal
 }
 
 // findCovers fills in covers. It shows visit, unless nil, the proper supersets of each set.
@@ -72,7 +82,7 @@ func (o *inclusion) findCovers(stage string, visit func(i int32, s *supersets)) 
 	o.covers = make([][]int32, len(o.sets))
 	o.room.Store(min(inclusionRoom, (o.r.MaxBytes-o.r.held.Load())/4))
 	o.eachSet(stage, func(s *supersets, i int32) {
-		s.find(i, true)
+		s.find(i, wantCovers)
 		if visit != nil {
 			visit(i, s)
 		}
@@ -112,8 +122,17 @@ func (o *inclusion) newSupersets() *supersets {
 		found: make([]uint64, n), proven: make([]uint64, n), live: make([]int32, 0, n+1)}
 }
 
-// find finds the proper supersets of set i. Only if wanted are the covers among them exact.
-func (s *supersets) find(i int32, wantCovers bool) {
+// A want is how much of a set's supersets is needed.
+type want int
+
+const (
+	wantOne    want = iota // covers is empty only if there is none
+	wantAll                // found is exact, and covers may hold too many
+	wantCovers             // both are exact
+)
+
+// find finds the proper supersets of set i.
+func (s *supersets) find(i int32, wanted want) {
 	s.start(i)
 	set, tested := &s.sets[i], s.principal == nil || !s.principal[i]
 	found, proven := s.found, s.proven
@@ -135,9 +154,11 @@ func (s *supersets) find(i int32, wantCovers bool) {
 		proven[w] |= bit(j)
 		s.covers = append(s.covers, j)
 		switch state := s.state[j].Load(); {
+		case wanted == wantOne:
+			return
 		case state == stored:
 			s.prove(s.above[j], w)
-		case state == unstored && wantCovers:
+		case state == unstored && wanted == wantCovers:
 			s.proveAfresh(j)
 		}
 	}
@@ -236,7 +257,7 @@ func (s *supersets) proveAfresh(j int32) {
 		s.spare = s.newSupersets()
 	}
 	s.r.check()
-	s.spare.find(j, false)
+	s.spare.find(j, wantAll)
 	for _, w := range s.spare.live {
 		s.proven[w] |= s.spare.found[w]
 	}

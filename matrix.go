@@ -3,6 +3,7 @@ package fca
 import (
 	"hash/maphash"
 	"math/bits"
+	"slices"
 )
 
 // A matrix is a list of sets: the rows or the columns of a cross table.
@@ -95,6 +96,18 @@ func (m matrix) distinct(r *run) (firsts, class []int32) {
 		}
 	}
 	return firsts, class
+}
+
+// find returns the index in m, whose sets are distinct, of each of the given sets, or -1.
+func (m matrix) find(sets matrix) []int32 {
+	_, class := slices.Concat(m, sets).distinct(unbounded())
+	found := slices.Clone(class[len(m):])
+	for at, c := range found {
+		if int(c) >= len(m) {
+			found[at] = -1
+		}
+	}
+	return found
 }
 
 // distinctBySize returns the distinct sets by rising size, and the place of each set among them.

@@ -2,6 +2,7 @@ package fca
 
 import (
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -149,6 +150,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// collect drains a stream.
+func collect[T any](values iter.Seq[T], err func() error) ([]T, error) {
+	all := slices.AppendSeq([]T{}, values)
+	return all, err()
+}
+
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 1)) }
 
 func oneOf[T any](rng *rand.Rand, values ...T) T { return values[rng.IntN(len(values))] }
@@ -208,6 +215,7 @@ func with[T any](t testing.TB, threshold *T, value T) {
 // forSeeds runs a property on so many seeds, or fewer in a short test, with any number of workers.
 func forSeeds(t *testing.T, n int, property func(t *testing.T, rng *rand.Rand, opts *Options)) {
 	with(t, &soloTime, 0)
+	with(t, &pauseFuel, 20)
 	if testing.Short() {
 		n = 1 + n/5
 	}

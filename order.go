@@ -3,50 +3,48 @@ package fca
 import "sync"
 
 // An order is what an engine makes of a context: some of its concepts and the covers between them,
-// numbered by falling support and then by intent.
+// numbered by falling support and then by intent. Its parts that are functions are made on first use.
 type order struct {
-	intents     matrix
-	support     []int32
-	parents     lists
-	ofObject    []int32 // the concept that introduces each object, or -1
-	ofAttribute []int32
+	intents           matrix
+	support           []int32
+	parents, children func() *lists
 
-	// These follow from the above, and are made on first use.
-	children, objects, attributes func() *lists
+	ofObject, ofAttribute func() []int32 // the concept that introduces each, or -1
+	objects, attributes   func() *lists  // those that each concept introduces
+
+	size int64 // in bytes, once all parts are made
 }
 
-// newOrder numbers concepts that come in any order, given their children. Attributes are below width.
-func newOrder(r *run, intents matrix, width int, support []int32, children [][]int32, ofObject, ofAttribute []int32) *order {
+// newOrder numbers concepts that come in any order, and also returns the number of each. It is given
+// the covers below each concept or, if upward, those above. Attributes are below width.
+func newOrder(r *run, intents matrix, width int, support []int32, covers [][]int32, upward bool) (*order, []int32) {
 	n := len(intents)
 	sorted := intents.sortBy(r, support, width)
 	number := positions(sorted, n)
-	renumber := func(concepts []int32) []int32 {
-		for at, c := range concepts {
-			if c >= 0 {
-				concepts[at] = number[c]
-			}
-		}
-		return concepts
-	}
-	r.each("", n, 256, func() func(int) { return func(c int) { renumber(children[c]) } })
+	r.each("", n, 256, func() func(int) { return func(c int) { translate(covers[c], number) } })
+	inverse := invert(r, n, n, func(c int) []int32 { return covers[sorted[c]] })
 	o := &order{
-		intents:     intents.pick(r, sorted),
-		support:     pick(support, sorted),
-		parents:     invert(r, n, n, func(c int) []int32 { return children[sorted[c]] }),
-		ofObject:    renumber(ofObject),
-		ofAttribute: renumber(ofAttribute),
+		intents:  intents.pick(r, sorted),
+		support:  pick(support, sorted),
+		parents:  func() *lists { return &inverse },
+		children: lazyLists(func(r *run) lists { return invert(r, n, n, inverse.at) }),
+		size:     intents.bytes() + 20*int64(n) + 2*inverse.bytes(),
 	}
-	o.children = lazyLists(func(r *run) lists { return invert(r, n, n, o.parents.at) })
-	o.objects = lazyLists(func(r *run) lists { return group(r, o.ofObject, n) })
-	o.attributes = lazyLists(func(r *run) lists { return group(r, o.ofAttribute, n) })
-	return o
+	if upward {
+		o.parents, o.children = o.children, o.parents
+	}
+	return o, number
+}
+
+// label says how to find the concepts that introduce the objects and the attributes.
+func (o *order) label(ofObject, ofAttribute func() []int32) {
+	o.ofObject, o.ofAttribute = sync.OnceValue(ofObject), sync.OnceValue(ofAttribute)
+	o.objects = lazyLists(func(r *run) lists { return group(r, o.ofObject(), o.len()) })
+	o.attributes = lazyLists(func(r *run) lists { return group(r, o.ofAttribute(), o.len()) })
 }
 
 func lazyLists(build func(*run) lists) func() *lists {
-	return sync.OnceValue(func() *lists {
-		l := build(unbounded())
-		return &l
-	})
+	return sync.OnceValue(func() *lists { return new(build(unbounded())) })
 }
 
 func (o *order) len() int { return len(o.support) }
@@ -56,13 +54,5 @@ func (o *order) extent(k incidence, c int) Set {
 	if own := o.objects().at(c); len(own) == int(o.support[c]) {
 		return setOfList(own)
 	}
-	if own := o.attributes().at(c); len(own) > 0 {
-		return k.columns(nil)[own[0]]
-	}
 	return k.extent(o.intents[c], int(o.support[c]))
-}
-
-// bytes returns the memory that the order takes once all its parts are made.
-func (o *order) bytes() int64 {
-	return o.intents.bytes() + 20*int64(o.len()) + 2*o.parents.bytes() + 8*int64(len(o.ofObject)+len(o.ofAttribute))
 }

@@ -5,22 +5,6 @@ import (
 	"sort"
 )
 
-// A Concept is a group of objects, its extent, with the attributes that they share, its intent,
-// such that no other object has all those attributes.
-type Concept struct {
-	poset *Poset
-	index int
-}
-
-// Extent returns the concept's objects. They are derived on each call.
-func (c Concept) Extent() Set { return c.poset.order.extent(c.poset.source.crosses, c.index) }
-
-// Intent returns the concept's attributes.
-func (c Concept) Intent() Set { return c.poset.order.intents[c.index] }
-
-// Support returns the number of the concept's objects.
-func (c Concept) Support() int { return int(c.poset.order.support[c.index]) }
-
 // A Poset is some or all of the concepts of a context, ordered by inclusion of their extents.
 // It is immutable and safe for concurrent use.
 //
@@ -41,12 +25,11 @@ func (p *Poset) Len() int { return p.order.len() }
 
 // Concept returns concept i.
 func (p *Poset) Concept(i int) Concept {
-	_ = p.order.support[i]
-	return Concept{p, i}
+	return Concept{p.source, p.order.intents[i], int(p.order.support[i])}
 }
 
 // Parents returns the concepts directly above concept i: more general, with none of p in between.
-func (p *Poset) Parents(i int) Set { return setOfList(p.order.parents.at(i)) }
+func (p *Poset) Parents(i int) Set { return setOfList(p.order.parents().at(i)) }
 
 // Children returns the concepts directly below concept i.
 func (p *Poset) Children(i int) Set { return setOfList(p.order.children().at(i)) }

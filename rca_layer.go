@@ -46,7 +46,7 @@ func newLayer(r *run, m member, blocks []block) *layer {
 		l.bytes = columns.bytes()
 	}
 	l.order = m.structure.build(r, l.crosses)
-	l.bytes += l.order.bytes()
+	l.bytes += l.order.size
 	return l
 }
 

@@ -109,7 +109,8 @@ func randomFamily(rng *rand.Rand) naiveFamily {
 	f := naiveFamily{cumulative: rng.IntN(3) == 0}
 	large := rng.IntN(8) == 0
 	for range 1 + rng.IntN(3) {
-		objects, structure := rng.IntN(7), oneOf(rng, AOC(), AOC(), AOC(), AttributeConcepts(), ObjectConcepts() /*LATTICES*/)
+		objects := rng.IntN(7)
+		structure := oneOf(rng, AOC(), AOC(), AOC(), AttributeConcepts(), ObjectConcepts(), AllConcepts(), Iceberg(min(objects, 2)))
 		if large {
 			objects, structure = oneOf(rng, 5, 64, 65, 600*oneIf(len(f.contexts) == 0)), AttributeConcepts()
 		}
@@ -137,9 +138,7 @@ func randomFamily(rng *rand.Rand) naiveFamily {
 }
 
 func collectSteps(t *testing.T, f *RCF, opts *Options) ([]*Step, error) {
-	steps, err := f.Steps(t.Context(), opts)
-	all := slices.Collect(steps)
-	return all, err()
+	return collect(f.Steps(t.Context(), opts))
 }
 
 func TestRCAAgreesWithOracle(t *testing.T) {
@@ -286,9 +285,6 @@ func TestRelate(t *testing.T) {
 func TestFamiliesOfData(t *testing.T) {
 	runs := map[string]*Step{}
 	forData(t, "families", func(t *testing.T, path string, want expectation) {
-		if want["structure"] != "aoc" {
-			return /*LATTICES*/
-		}
 		for _, prefix := range []string{"", "cumulative_"} {
 			key := path + want["structure"] + prefix
 			if runs[key] == nil {

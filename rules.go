@@ -24,7 +24,7 @@ func (p *Poset) rules(premises Set, conclude func(premise, intent Set) Set) iter
 			if !premises.has(m) {
 				continue
 			}
-			c := p.Concept(int(p.order.ofAttribute[m]))
+			c := p.Concept(int(p.order.ofAttribute()[m]))
 			premise := setOfList(introduced[at : at+1])
 			if conclusion := conclude(premise, c.Intent()); conclusion.Len() > 0 && !yield(Rule{premise, conclusion, c.Support(), 1}) {
 				return

@@ -20,7 +20,15 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func longCalls() map[string]longCall {
 	baskets, rivers := basketContext(5000, 500, 6), riverFamily(150, Exists(), ForAll(50))
+	dense := denseContext(60, 30, 0.5)
 	return map[string]longCall{
+		"Lattice": func(ctx context.Context, opts *Options) error { return errorOf(cold(dense).Lattice(ctx, opts)) },
+		"CountConcepts": func(ctx context.Context, opts *Options) error {
+			return errorOf(cold(baskets).CountConcepts(ctx, 2, opts))
+		},
+		"Concepts": func(ctx context.Context, opts *Options) error {
+			return errorOf(collect(cold(dense).Concepts(ctx, 0, opts)))
+		},
 		"AOCPoset": func(ctx context.Context, opts *Options) error { return errorOf(cold(baskets).AOCPoset(ctx, opts)) },
 		"Run":      func(ctx context.Context, opts *Options) error { return errorOf(coldFamily(rivers).Run(ctx, opts)) },
 	}

@@ -101,15 +101,7 @@ func (s Set) Union(t Set) Set {
 }
 
 // Intersection returns the indexes that are in both s and t.
-func (s Set) Intersection(t Set) Set {
-	if s.dense && t.dense {
-		return setOfWords(bitset.From(s.words()).Intersection(bitset.From(t.words())).Words())
-	}
-	if s.dense || !t.dense && t.Len() < s.Len() {
-		s, t = t, s
-	}
-	return setOfList(t.filter(nil, s.list(), true))
-}
+func (s Set) Intersection(t Set) Set { return new(arena).intersect(s, t) }
 
 // Difference returns the members of s that are not in t.
 func (s Set) Difference(t Set) Set {

@@ -82,6 +82,48 @@ func (a *arena) fromList(list []int32, copied bool) Set {
 	return sparseSet(list)
 }
 
+// extend returns a set with some new members, which come in any order.
+func (a *arena) extend(s Set, added []int32) Set {
+	n, end := s.Len()+len(added), int32(s.end())
+	for _, i := range added {
+		end = max(end, i+1)
+	}
+	if n == 0 {
+		return s
+	}
+	if isDense(n, wordsFor(end)) {
+		words := a.words.take(wordsFor(end), a.charge)
+		s.addTo(words)
+		setBits(words, added)
+		return denseSet(words, n)
+	}
+	slices.Sort(added)
+	list := appendBits(append(a.lists.take(n, a.charge)[:0], s.list()...), s.words())[:n]
+	for old, at := s.Len(), n-1; len(added) > 0; at-- {
+		if last := len(added) - 1; old > 0 && list[old-1] > added[last] {
+			list[at], old = list[old-1], old-1
+		} else {
+			list[at], added = added[last], added[:last]
+		}
+	}
+	return sparseSet(list)
+}
+
+func (a *arena) intersect(s, t Set) Set {
+	if s.dense && t.dense {
+		x, y := s.words(), t.words()
+		common := a.words.take(min(len(x), len(y)), a.charge)
+		for w := range common {
+			common[w] = x[w] & y[w]
+		}
+		return a.ofWords(common)
+	}
+	if s.dense || !t.dense && t.size < s.size {
+		s, t = t, s
+	}
+	return a.ofList(t.filter(a.lists.take(s.Len(), a.charge)[:0], s.list(), true))
+}
+
 func (a *arena) clone(list []int32) []int32 {
 	return append(a.lists.take(len(list), a.charge)[:0], list...)
 }
@@ -118,22 +160,4 @@ func sequence(lo, hi int) []int32 {
 func sortUnique(list []int32) []int32 {
 	slices.Sort(list)
 	return slices.Compact(list)
-}
-
-// pick returns the elements at the given indexes.
-func pick[T any](from []T, indexes []int32) []T {
-	picked := make([]T, len(indexes))
-	for at, i := range indexes {
-		picked[at] = from[i]
-	}
-	return picked
-}
-
-// positions inverts a list of distinct indexes below n. An index that is not listed gets -1.
-func positions(indexes []int32, n int) []int32 {
-	position := slices.Repeat([]int32{-1}, n)
-	for at, i := range indexes {
-		position[i] = int32(at)
-	}
-	return position
 }

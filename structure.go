@@ -35,6 +35,9 @@ func Iceberg(minSupport int) Structure { return Structure{latticeKind, max(minSu
 
 // build runs the engine for the structure.
 func (s Structure) build(r *run, k incidence) *order {
+	if s.kind == latticeKind {
+		return buildLattice(r, k, s.minSupport)
+	}
 	return hermes(r, k, s.kind != attributeKind, s.kind != objectKind)
 }
 

@@ -1,0 +1,175 @@
+package fca
+
+import "slices"
+
+// A wideNode is a concept of the search whose rows are lists. They hold only the attributes that
+// still have enough support and are not in the intent, numbered afresh but in the same order.
+type wideNode struct {
+	label   label
+	ranks   []int32 // of each attribute
+	rows    lists
+	weights []int32 // of each row
+	holders lists   // for each open attribute, the rows that have it
+}
+
+// wideScratch is what a worker needs to extend wide nodes.
+type wideScratch struct {
+	support []int32 // for each attribute; zero between uses
+	number  []int32 // for each attribute, its number in the child, or -1
+	seen    []uint64
+	touched []int32
+	free    []*wideNode
+}
+
+// newWideRoot returns the node that the top concept is the extension of.
+func newWideRoot(s *search) *wideNode {
+	rows, weights := s.rankedRows()
+	n := &wideNode{ranks: sequence(0, len(s.ranked)), weights: weights}
+	n.rows.start, n.rows.items = resize(s.r, n.rows.start, len(rows)+1), resize(s.r, n.rows.items, int(rows.crosses()))[:0]
+	for g, row := range rows {
+		s.r.tick(g)
+		n.rows.items = appendBits(append(n.rows.items, row.list()...), row.words())
+		n.rows.start[g+1] = len(n.rows.items)
+	}
+	return n
+}
+
+func (n *wideNode) visit(s *searcher, j int) { n.extend(s, n.holders.at(j), int32(j)) }
+
+// extend adds attribute j, which the given rows have, and searches on from there if the concept is new.
+func (n *wideNode) extend(s *searcher, rows []int32, j int32) {
+	if len(rows) == 1 {
+		// The closure is the row.
+		s.fuel -= 4
+		if row := n.rows.at(int(rows[0])); len(row) > 0 && row[len(row)-1] > j {
+			n.refuse(s, j, row[len(row)-1])
+		} else {
+			n.accept(s, j, append(s.added[:0], row...), n.weights[rows[0]])
+		}
+		return
+	}
+	total, touched, crosses := n.count(s, rows)
+	support, number := s.wide.support, s.wide.number
+	closure, live, open := s.added[:0], touched[:0], 0
+	for _, m := range touched {
+		number[m] = -1
+		if support[m] == total {
+			closure = append(closure, m)
+		} else if support[m] >= s.minSupport {
+			number[m], live, open = int32(len(live)), append(live, m), open+oneIf(m < j)
+		}
+		support[m] = 0
+	}
+	if last := len(closure) - 1; last >= 0 && closure[last] > j {
+		n.refuse(s, j, closure[last])
+		return
+	}
+	label := n.accept(s, j, closure, total)
+	if open == 0 {
+		return
+	}
+	child := takeFrom(&s.wide.free)
+	child.label, child.ranks = label, resize(s.r, child.ranks, len(live))
+	for at, m := range live {
+		child.ranks[at] = n.ranks[m]
+	}
+	child.project(s, n, rows, crosses, int32(open))
+	gifts := s.gifts
+	if width := narrowWidth(len(live), len(child.weights), len(child.rows.items)); width >= 0 {
+		startNarrowAs(width, s, child, open)
+	} else {
+		child.deliver(s, int32(open))
+		if s.complete {
+			s.visitor.opened(label, open)
+		}
+		s.walk(child, 0, open)
+	}
+	if s.gifts != gifts { // another worker may read the node, if only for its ranks
+		s.r.reserve(-child.bytes())
+	} else {
+		s.wide.free = append(s.wide.free, child)
+	}
+}
+
+// count adds up the support of each attribute in some rows. It returns their weight, the attributes
+// that occur, ascending, and how often any does.
+func (n *wideNode) count(s *searcher, rows []int32) (total int32, touched []int32, crosses int) {
+	w := &s.wide
+	if w.support == nil {
+		s.r.reserve(13 * int64(len(s.ranked)))
+		w.support, w.number = make([]int32, len(s.ranked)), make([]int32, len(s.ranked))
+		w.seen, w.touched = make([]uint64, wordsFor(len(s.ranked))), make([]int32, len(s.ranked)+1)
+	}
+	support, touched, distinct := w.support, w.touched, 0
+	for _, g := range rows {
+		row, weight := n.rows.at(int(g)), n.weights[g]
+		total, crosses = total+weight, crosses+len(row)
+		for _, m := range row {
+			old := support[m]
+			support[m], touched[distinct] = old+weight, m
+			distinct += oneIf(old == 0)
+		}
+	}
+	s.fuel -= crosses
+	touched = touched[:distinct]
+	if seen := w.seen[:wordsFor(len(n.ranks))]; len(seen) < 32*distinct {
+		setBits(seen, touched)
+		touched = appendBits(touched[:0], seen)
+		clear(seen)
+	} else {
+		slices.Sort(touched)
+	}
+	return total, touched, crosses
+}
+
+// project takes some rows of the parent, renumbered. It leaves out those with no open attribute.
+func (n *wideNode) project(s *searcher, parent *wideNode, rows []int32, crosses int, open int32) {
+	number := s.wide.number
+	items, start, weights := resize(s.r, n.rows.items, crosses+1), resize(s.r, n.rows.start, len(rows)+1), resize(s.r, n.weights, len(rows))
+	end, kept := 0, 0
+	for _, g := range rows {
+		first := end
+		for _, m := range parent.rows.at(int(g)) {
+			items[end] = number[m]
+			end += oneIf(number[m] >= 0)
+		}
+		if end == first || items[first] >= open {
+			end = first
+			continue
+		}
+		weights[kept], start[kept+1] = parent.weights[g], end
+		kept++
+	}
+	n.rows, n.weights = lists{start[:kept+1], items[:end]}, weights[:kept]
+}
+
+// deliver finds the holders of the open attributes.
+func (n *wideNode) deliver(s *searcher, open int32) {
+	n.holders.invert(s.r, len(n.weights), int(open), func(g int) []int32 {
+		row := n.rows.at(g)
+		return row[:len(row)-len(seek(row, open))]
+	})
+}
+
+// accept reports the extension by attribute j, whose closure adds some attributes.
+func (n *wideNode) accept(s *searcher, j int32, added []int32, support int32) label {
+	if s.added = added; s.visitor == nil {
+		s.count++
+		return label{}
+	}
+	rank := int32(len(s.ranked))
+	if int(j) < len(n.ranks) {
+		rank = n.ranks[j]
+	}
+	return s.visitor.found(n.label, int(j), rank, translate(added, n.ranks), support)
+}
+
+func (n *wideNode) refuse(s *searcher, j, witness int32) {
+	if s.complete {
+		s.visitor.refused(n.label, int(j), n.ranks[j], n.ranks[witness])
+	}
+}
+
+func (n *wideNode) bytes() int64 {
+	return bytesOf(n.ranks) + bytesOf(n.weights) + n.rows.bytes() + n.holders.bytes()
+}
