@@ -62,3 +62,12 @@ func positions(indexes []int32, n int) []int32 {
 	}
 	return position
 }
+
+// renumber is translate for indexes of which some are -1, and stay so.
+func renumber(indexes, table []int32) {
+	for at, i := range indexes {
+		if i >= 0 {
+			indexes[at] = table[i]
+		}
+	}
+}

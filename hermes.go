@@ -56,12 +56,16 @@ func hermes(r *run, k incidence, objects, attributes bool) *order {
 	if objects {
 		intents.place(k.rows(r), ofObject)
 	}
-	o, number := newOrder(r, intents, k.width(), support, conceptOrder.covers, false)
-	for at, c := range intentOf {
-		if c >= 0 {
-			intentOf[at] = number[c]
+	o, number := newOrder(r, intents, k.width(), support)
+	children := newMatrix(r, o.len())
+	r.each("", o.len(), 64, func() func(int) {
+		a := r.arena()
+		return func(c int) {
+			children[number[c]] = a.ofList(a.sort(translate(conceptOrder.covers[c], number), o.len()))
 		}
-	}
+	})
+	o.link(children, false)
+	renumber(intentOf, number)
 	o.label(func() []int32 { return ofObject }, func() []int32 { return pick(ofColumn, columnOf) })
 	return o
 }

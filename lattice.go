@@ -26,12 +26,12 @@ func (p *Poset) AsLattice() (*Lattice, bool) {
 
 // Meet returns the highest concept below both i and j. It has the objects that they share.
 func (l *Lattice) Meet(i, j int) int {
-	meet, _ := l.Find(l.Concept(i).intent.Union(l.Concept(j).intent))
+	meet, _ := l.Find(l.Concept(i).Intent().Union(l.Concept(j).Intent()))
 	return meet
 }
 
 // Join returns the lowest concept above both i and j. It has the attributes that they share.
 func (l *Lattice) Join(i, j int) int {
-	join, _ := l.Find(l.Concept(i).intent.Intersection(l.Concept(j).intent))
+	join, _ := l.Find(l.Concept(i).Intent().Intersection(l.Concept(j).Intent()))
 	return join
 }

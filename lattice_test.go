@@ -15,9 +15,10 @@ import (
 // forceSearchPaths makes the search take any direction, and any width that holds a node.
 func forceSearchPaths(t *testing.T, rng *rand.Rand) {
 	with(t, &searchDual, oneOf(rng, nil, new(true), new(false), new(false)))
+	with(t, &lonerDensity, oneOf[int64](rng, 0, 16))
 	least, most := rng.IntN(len(vectorWords)), oneOf(rng, 0, 3, 10, 1<<20)
 	if rng.IntN(3) > 0 {
-		with(t, &narrowWidth, func(attributes, _, _ int) int {
+		with(t, &narrowWidth, func(attributes int, _ *lists) int {
 			if attributes > most {
 				return -1
 			}
@@ -153,7 +154,7 @@ func TestLatticeWorkedValues(t *testing.T) {
 
 	k := parse("g1:abc g2:abd g3:a g4:b")
 	above, below := k.Neighbors(letters(k, "a"))
-	require.Equal(t, []Concept{{k, Set{}, 4}, {k, letters(k, "ab"), 2}}, append(above, below...))
+	require.Equal(t, []Concept{k.concept(Set{}, 4), k.concept(letters(k, "ab"), 2)}, append(above, below...))
 
 	l = must(parse("g1:a g2:a g3:b").Lattice(t.Context(), nil))
 	for c, want := range map[int]float64{1: 0.75, 2: 0.5} {

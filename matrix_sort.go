@@ -27,11 +27,11 @@ func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
 	}
 	keys, spare := make([]uint64, len(m)), make([]uint64, len(m))
 	r.each("", len(m), 1024, func() func(int) {
-		return func(at int) {
-			i := groups.items[at]
-			keys[at] = m[i].sortKey(memberBits)&^indexMask | uint64(i)
-		}
+		return func(i int) { spare[i] = m[i].sortKey(memberBits)&^indexMask | uint64(i) }
 	})
+	for at, i := range groups.items {
+		keys[at] = spare[i]
+	}
 	r.each("", groups.len(), 1+groups.len()/min(256, 1+len(m)/256), func() func(int) {
 		return func(g int) {
 			indexes, keys := groups.at(g), keys[groups.start[g]:groups.start[g+1]]

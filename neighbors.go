@@ -7,10 +7,10 @@ func (k *Context) Neighbors(attributes Set) (above, below []Concept) {
 	extent := k.Extent(attributes)
 	intent := k.crosses.closure(attributes, extent)
 	for _, upper := range largestParts(intent, k.crosses.rows(nil)) {
-		above = append(above, Concept{k, upper, k.crosses.extent(upper, 0).Len()})
+		above = append(above, k.concept(upper, k.crosses.extent(upper, 0).Len()))
 	}
 	for _, lower := range largestParts(extent, k.crosses.columns(nil)) {
-		below = append(below, Concept{k, k.crosses.closure(intent, lower), lower.Len()})
+		below = append(below, k.concept(k.crosses.closure(intent, lower), lower.Len()))
 	}
 	return sortConcepts(above, k.attributes.n), sortConcepts(below, k.attributes.n)
 }
@@ -36,7 +36,7 @@ func largestParts(whole Set, others matrix) (largest []Set) {
 func sortConcepts(concepts []Concept, width int) []Concept {
 	intents, support := make(matrix, len(concepts)), make([]int32, len(concepts))
 	for i, c := range concepts {
-		intents[i], support[i] = c.intent, int32(c.support)
+		intents[i], support[i] = c.Intent(), int32(c.Support())
 	}
 	return pick(concepts, intents.sortBy(unbounded(), support, width))
 }

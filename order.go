@@ -7,7 +7,7 @@ import "sync"
 type order struct {
 	intents           matrix
 	support           []int32
-	parents, children func() *lists
+	parents, children func() matrix
 
 	ofObject, ofAttribute func() []int32 // the concept that introduces each, or -1
 	objects, attributes   func() *lists  // those that each concept introduces
@@ -15,36 +15,29 @@ type order struct {
 	size int64 // in bytes, once all parts are made
 }
 
-// newOrder numbers concepts that come in any order, and also returns the number of each. It is given
-// the covers below each concept or, if upward, those above. Attributes are below width.
-func newOrder(r *run, intents matrix, width int, support []int32, covers [][]int32, upward bool) (*order, []int32) {
-	n := len(intents)
+// newOrder numbers concepts that come in any order, and also returns the number of each. Attributes
+// are below width. The engine then calls link and label.
+func newOrder(r *run, intents matrix, width int, support []int32) (*order, []int32) {
 	sorted := intents.sortBy(r, support, width)
-	number := positions(sorted, n)
-	r.each("", n, 256, func() func(int) { return func(c int) { translate(covers[c], number) } })
-	inverse := invert(r, n, n, func(c int) []int32 { return covers[sorted[c]] })
-	o := &order{
-		intents:  intents.pick(r, sorted),
-		support:  pick(support, sorted),
-		parents:  func() *lists { return &inverse },
-		children: lazyLists(func(r *run) lists { return invert(r, n, n, inverse.at) }),
-		size:     intents.bytes() + 20*int64(n) + 2*inverse.bytes(),
-	}
-	if upward {
+	r.reserve(8 * int64(len(sorted)))
+	o := &order{intents: intents.pick(r, sorted), support: pick(support, sorted), size: intents.bytes() + 20*int64(len(sorted))}
+	return o, positions(sorted, len(sorted))
+}
+
+// link sets the covers: those below each concept or, if upward, those above.
+func (o *order) link(covers matrix, upward bool) {
+	o.children = func() matrix { return covers }
+	o.parents = sync.OnceValue(func() matrix { return covers.transpose(unbounded(), len(covers)) })
+	if o.size += 2 * covers.bytes(); upward {
 		o.parents, o.children = o.children, o.parents
 	}
-	return o, number
 }
 
 // label says how to find the concepts that introduce the objects and the attributes.
 func (o *order) label(ofObject, ofAttribute func() []int32) {
 	o.ofObject, o.ofAttribute = sync.OnceValue(ofObject), sync.OnceValue(ofAttribute)
-	o.objects = lazyLists(func(r *run) lists { return group(r, o.ofObject(), o.len()) })
-	o.attributes = lazyLists(func(r *run) lists { return group(r, o.ofAttribute(), o.len()) })
-}
-
-func lazyLists(build func(*run) lists) func() *lists {
-	return sync.OnceValue(func() *lists { return new(build(unbounded())) })
+	o.objects = sync.OnceValue(func() *lists { return new(group(unbounded(), o.ofObject(), o.len())) })
+	o.attributes = sync.OnceValue(func() *lists { return new(group(unbounded(), o.ofAttribute(), o.len())) })
 }
 
 func (o *order) len() int { return len(o.support) }

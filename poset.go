@@ -25,14 +25,14 @@ func (p *Poset) Len() int { return p.order.len() }
 
 // Concept returns concept i.
 func (p *Poset) Concept(i int) Concept {
-	return Concept{p.source, p.order.intents[i], int(p.order.support[i])}
+	return p.source.concept(p.order.intents[i], int(p.order.support[i]))
 }
 
 // Parents returns the concepts directly above concept i: more general, with none of p in between.
-func (p *Poset) Parents(i int) Set { return setOfList(p.order.parents().at(i)) }
+func (p *Poset) Parents(i int) Set { return p.order.parents()[i] }
 
 // Children returns the concepts directly below concept i.
-func (p *Poset) Children(i int) Set { return setOfList(p.order.children().at(i)) }
+func (p *Poset) Children(i int) Set { return p.order.children()[i] }
 
 // Introduces returns the reduced labels of concept i: the objects that have exactly its intent,
 // and the attributes that have exactly its extent.

@@ -2,10 +2,9 @@ package fca
 
 import (
 	"math"
-	"slices"
 )
 
-// This file and its two companions find all concepts that have some support, by Close-by-One
+// This file and its companions find all concepts that have some support, by Close-by-One
 // (Kuznetsov), with the occurrence deliver and row merging of LCM (Uno, Kiyomi and Arimura) and the
 // inherited failures of FCbO (Outrata and Vychodil).
 //
@@ -27,7 +26,7 @@ type search struct {
 	ranked     []int32 // the attributes that have minSupport, by rank
 }
 
-// A visitor is told what one worker finds. Attributes are given by rank.
+// A visitor is told what one worker finds.
 type visitor interface {
 	// found is told of a concept: extension number slot of its parent, by attribute j, which added
 	// some attributes in all. It may change added. The top has the zero label as its parent.
@@ -43,7 +42,7 @@ type visitor interface {
 // A label is what a visitor wants to be reminded of about a concept.
 type label struct {
 	intent Set
-	node   *latticeNode
+	node   *treeNode
 }
 
 // A searcher is one worker of a search.
@@ -52,13 +51,13 @@ type searcher struct {
 	*walker[*searcher]
 	r       *run
 	visitor visitor // nil if concepts are only counted
-	added   []int32
+	added   []int32 // has room for all attributes
 	wide    wideScratch
 	narrow  [len(vectorWords)]any // a *narrowScratch for each width in use
 }
 
-func newSearch(r *run, k incidence, minSupport int) *search {
-	s := &search{r: r, k: k, minSupport: int32(min(max(minSupport, 1), math.MaxInt32))}
+func newSearch(r *run, k incidence, minSupport int, complete bool) *search {
+	s := &search{r: r, k: k, complete: complete, minSupport: int32(min(max(minSupport, 1), math.MaxInt32))}
 	columns := k.columns(r)
 	lacks := make([]int32, len(columns))
 	for m, column := range columns {
@@ -91,47 +90,10 @@ func (s *search) run(newVisitor func(*walker[*searcher]) visitor) int64 {
 	}
 	all := newWideRoot(s)
 	return explore(s.r, "concepts", func(w *walker[*searcher]) *searcher {
-		worker := &searcher{search: s, walker: w, r: s.r}
+		worker := &searcher{search: s, walker: w, r: s.r, added: make([]int32, 0, len(s.ranked))}
 		if newVisitor != nil {
 			worker.visitor = newVisitor(w)
 		}
 		return worker
 	}, func(worker *searcher) { all.extend(worker, sequence(0, len(all.weights)), int32(len(s.ranked))) })
-}
-
-// intent returns the intent of a concept that a visitor is told of.
-func (s *search) intent(a *arena, parent label, added []int32) Set {
-	for at, rank := range added {
-		added[at] = s.ranked[rank]
-	}
-	return a.extend(parent.intent, added)
-}
-
-// hasEmptyExtent reports whether there is a concept with no objects.
-func (k incidence) hasEmptyExtent(r *run) bool {
-	return !slices.ContainsFunc(k.rows(r), func(row Set) bool { return row.Len() == k.width() })
-}
-
-// searchDual, if not nil, overrides favoursDual.
-var searchDual *bool
-
-// favoursDual reports whether it is quicker to search with objects and attributes swapped. That is so
-// where attributes are many more than objects, unless pruning by support, which is then lost, would
-// save much. It saves little if any minSupport objects are likely to share an attribute.
-func (k incidence) favoursDual(r *run, minSupport int) bool {
-	if searchDual != nil {
-		return *searchDual
-	}
-	const tiny = 20 // so few objects that all their subsets can be visited
-	n, frequent, shared := k.height(), 0, 0.0
-	if k.width() <= max(2*n, 64) {
-		return false
-	}
-	for _, column := range k.columns(r) {
-		if column.Len() >= max(minSupport, 1) {
-			frequent++
-			shared += math.Pow(float64(column.Len())/float64(n), float64(minSupport))
-		}
-	}
-	return frequent > max(2*n, 64) && (minSupport <= 1 || n <= tiny || shared >= 1 && 2*minSupport <= n)
 }

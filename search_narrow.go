@@ -5,10 +5,10 @@ import "slices"
 // A narrowNode is a concept of the search whose rows are bit vectors. All nodes below it number the
 // attributes as it does.
 type narrowNode[V vector] struct {
-	ranks    []int32 // of each attribute
-	width    int     // the place of V in vectorWords
-	rows     []weightedRow[V]
-	children []narrowChild[V] // those that have open attributes
+	attributes []int32 // as the context numbers them
+	width      int     // the place of V in vectorWords
+	rows       []weightedRow[V]
+	children   []narrowChild[V] // those that have open attributes
 }
 
 // A weightedRow stands for some objects that agree on the open attributes. It has those
@@ -45,13 +45,18 @@ func startNarrowAs(width int, s *searcher, from *wideNode, open int) {
 }
 
 // narrowWidth returns the place in vectorWords of the vectors that serve some rows best, or -1 if lists do.
-var narrowWidth = func(attributes, rows, crosses int) int {
+var narrowWidth = func(attributes int, rows *lists) int {
 	width := slices.IndexFunc(vectorWords[:], func(words int) bool { return 64*words >= attributes })
 	if width <= 0 {
 		return width
 	}
-	words := vectorWords[width]
-	if need := min(words*words, 16*words); crosses < need*rows {
+	// Long rows cause the most work, so ask how long the row of the average cross is.
+	words, squares := int64(vectorWords[width]), int64(0)
+	for g := range rows.len() {
+		n := int64(len(rows.at(g)))
+		squares += n * n
+	}
+	if squares < min(words*words, 16*words)*int64(len(rows.items)) {
 		return -1
 	}
 	return width
@@ -68,7 +73,7 @@ func scratchOf[V vector](s *searcher, width int) *narrowScratch[V] {
 func startNarrow[V vector](s *searcher, width int, from *wideNode, open int) {
 	scratch := scratchOf[V](s, width)
 	n := takeFrom(&scratch.free)
-	n.ranks, n.width = from.ranks, width
+	n.attributes, n.width = from.attributes, width
 	n.load(s.r, from)
 	top := narrowChild[V]{label: from.label}
 	for m := range int32(open) {
@@ -91,7 +96,7 @@ func (n *narrowNode[V]) load(r *run, from *wideNode) {
 func (n *narrowNode[V]) visit(s *searcher, i int) {
 	scratch := scratchOf[V](s, n.width)
 	c, child := &n.children[i], takeFrom(&scratch.free)
-	child.ranks, child.width = n.ranks, n.width
+	child.attributes, child.width = n.attributes, n.width
 	child.project(s.r, n.rows, c.attribute)
 	child.merge(&c.open)
 	s.fuel -= len(n.rows)
@@ -153,7 +158,7 @@ func (n *narrowNode[V]) extend(open *V, extensions []extension[V]) {
 
 // search finds all below the node, whose rows are in place.
 func (n *narrowNode[V]) search(s *searcher, scratch *narrowScratch[V], self *narrowChild[V]) {
-	scratch.extensions = resize(s.r, scratch.extensions, len(n.ranks))
+	scratch.extensions = resize(s.r, scratch.extensions, len(n.attributes))
 	extensions := scratch.extensions
 	n.extend(&self.open, extensions)
 	if s.complete {
@@ -174,7 +179,7 @@ func (n *narrowNode[V]) search(s *searcher, scratch *narrowScratch[V], self *nar
 			if witness := vectorLastOutside(&e.closure, &self.intent); witness == j {
 				n.accept(s, self, slot-1, j, e, &live)
 			} else if s.complete {
-				s.visitor.refused(self.label, slot-1, n.ranks[j], n.ranks[witness])
+				s.visitor.refused(self.label, slot-1, n.attributes[j], n.attributes[witness])
 			} else {
 				vectorAdd(&extensions[witness].revived, j)
 				continue
@@ -196,13 +201,20 @@ func (n *narrowNode[V]) accept(s *searcher, self *narrowChild[V], slot int, j in
 	if s.visitor == nil {
 		s.count++
 	} else {
-		s.added = appendOutside(s.added[:0], &e.closure, &self.intent)
-		found = s.visitor.found(self.label, slot, n.ranks[j], translate(s.added, n.ranks), e.support)
+		added, count := s.added[:cap(s.added)], 0
+		for w := range len(*live) {
+			for x := e.closure[w] &^ self.intent[w]; x != 0; x &= x - 1 {
+				added[count] = n.attributes[lowBit(w, x)]
+				count++
+			}
+		}
+		found = s.visitor.found(self.label, slot, n.attributes[j], added[:count], e.support)
 	}
 	var open V
 	if vectorMinus(&open, live, &e.closure) {
 		n.children = resize(s.r, n.children, len(n.children)+1)
-		n.children[len(n.children)-1] = narrowChild[V]{e.closure, open, found, j}
+		c := &n.children[len(n.children)-1]
+		c.intent, c.open, c.label, c.attribute = e.closure, open, found, j
 	}
 }
 

@@ -1,22 +1,20 @@
 package fca
 
-import "slices"
-
 // A wideNode is a concept of the search whose rows are lists. They hold only the attributes that
 // still have enough support and are not in the intent, numbered afresh but in the same order.
 type wideNode struct {
-	label   label
-	ranks   []int32 // of each attribute
-	rows    lists
-	weights []int32 // of each row
-	holders lists   // for each open attribute, the rows that have it
+	label      label
+	attributes []int32 // as the context numbers them
+	rows       lists
+	weights    []int32 // of each row
+	holders    lists   // for each open attribute, the rows that have it
 }
 
 // wideScratch is what a worker needs to extend wide nodes.
 type wideScratch struct {
 	support []int32 // for each attribute; zero between uses
 	number  []int32 // for each attribute, its number in the child, or -1
-	seen    []uint64
+	arena   arena
 	touched []int32
 	free    []*wideNode
 }
@@ -24,7 +22,7 @@ type wideScratch struct {
 // newWideRoot returns the node that the top concept is the extension of.
 func newWideRoot(s *search) *wideNode {
 	rows, weights := s.rankedRows()
-	n := &wideNode{ranks: sequence(0, len(s.ranked)), weights: weights}
+	n := &wideNode{attributes: s.ranked, weights: weights}
 	n.rows.start, n.rows.items = resize(s.r, n.rows.start, len(rows)+1), resize(s.r, n.rows.items, int(rows.crosses()))[:0]
 	for g, row := range rows {
 		s.r.tick(g)
@@ -50,32 +48,35 @@ func (n *wideNode) extend(s *searcher, rows []int32, j int32) {
 	}
 	total, touched, crosses := n.count(s, rows)
 	support, number := s.wide.support, s.wide.number
-	closure, live, open := s.added[:0], touched[:0], 0
+	closure, live, last := s.added[:0], touched, int32(-1)
+	count, open := 0, 0
 	for _, m := range touched {
-		number[m] = -1
-		if support[m] == total {
-			closure = append(closure, m)
-		} else if support[m] >= s.minSupport {
-			number[m], live, open = int32(len(live)), append(live, m), open+oneIf(m < j)
+		weight := support[m]
+		support[m], number[m], live[count] = 0, -1, m
+		if weight == total {
+			closure, last = append(closure, m), max(last, m)
+			continue
 		}
-		support[m] = 0
+		frequent := oneIf(weight >= s.minSupport)
+		count, open = count+frequent, open+frequent&oneIf(m < j)
 	}
-	if last := len(closure) - 1; last >= 0 && closure[last] > j {
-		n.refuse(s, j, closure[last])
+	if last > j {
+		n.refuse(s, j, last)
 		return
 	}
 	label := n.accept(s, j, closure, total)
 	if open == 0 {
 		return
 	}
+	live = s.wide.arena.sort(live[:count], len(n.attributes))
 	child := takeFrom(&s.wide.free)
-	child.label, child.ranks = label, resize(s.r, child.ranks, len(live))
+	child.label, child.attributes = label, resize(s.r, child.attributes, len(live))
 	for at, m := range live {
-		child.ranks[at] = n.ranks[m]
+		child.attributes[at], number[m] = n.attributes[m], int32(at)
 	}
 	child.project(s, n, rows, crosses, int32(open))
 	gifts := s.gifts
-	if width := narrowWidth(len(live), len(child.weights), len(child.rows.items)); width >= 0 {
+	if width := narrowWidth(len(live), &child.rows); width >= 0 {
 		startNarrowAs(width, s, child, open)
 	} else {
 		child.deliver(s, int32(open))
@@ -84,7 +85,7 @@ func (n *wideNode) extend(s *searcher, rows []int32, j int32) {
 		}
 		s.walk(child, 0, open)
 	}
-	if s.gifts != gifts { // another worker may read the node, if only for its ranks
+	if s.gifts != gifts { // another worker may read the node, if only for its attributes
 		s.r.reserve(-child.bytes())
 	} else {
 		s.wide.free = append(s.wide.free, child)
@@ -92,13 +93,13 @@ func (n *wideNode) extend(s *searcher, rows []int32, j int32) {
 }
 
 // count adds up the support of each attribute in some rows. It returns their weight, the attributes
-// that occur, ascending, and how often any does.
+// that occur, and how often any does.
 func (n *wideNode) count(s *searcher, rows []int32) (total int32, touched []int32, crosses int) {
 	w := &s.wide
 	if w.support == nil {
 		s.r.reserve(13 * int64(len(s.ranked)))
 		w.support, w.number = make([]int32, len(s.ranked)), make([]int32, len(s.ranked))
-		w.seen, w.touched = make([]uint64, wordsFor(len(s.ranked))), make([]int32, len(s.ranked)+1)
+		w.touched = make([]int32, len(s.ranked)+1)
 	}
 	support, touched, distinct := w.support, w.touched, 0
 	for _, g := range rows {
@@ -111,15 +112,7 @@ func (n *wideNode) count(s *searcher, rows []int32) (total int32, touched []int3
 		}
 	}
 	s.fuel -= crosses
-	touched = touched[:distinct]
-	if seen := w.seen[:wordsFor(len(n.ranks))]; len(seen) < 32*distinct {
-		setBits(seen, touched)
-		touched = appendBits(touched[:0], seen)
-		clear(seen)
-	} else {
-		slices.Sort(touched)
-	}
-	return total, touched, crosses
+	return total, touched[:distinct], crosses
 }
 
 // project takes some rows of the parent, renumbered. It leaves out those with no open attribute.
@@ -153,23 +146,23 @@ func (n *wideNode) deliver(s *searcher, open int32) {
 
 // accept reports the extension by attribute j, whose closure adds some attributes.
 func (n *wideNode) accept(s *searcher, j int32, added []int32, support int32) label {
-	if s.added = added; s.visitor == nil {
+	if s.visitor == nil {
 		s.count++
 		return label{}
 	}
-	rank := int32(len(s.ranked))
-	if int(j) < len(n.ranks) {
-		rank = n.ranks[j]
+	attribute := int32(-1)
+	if int(j) < len(n.attributes) {
+		attribute = n.attributes[j]
 	}
-	return s.visitor.found(n.label, int(j), rank, translate(added, n.ranks), support)
+	return s.visitor.found(n.label, int(j), attribute, translate(added, n.attributes), support)
 }
 
 func (n *wideNode) refuse(s *searcher, j, witness int32) {
 	if s.complete {
-		s.visitor.refused(n.label, int(j), n.ranks[j], n.ranks[witness])
+		s.visitor.refused(n.label, int(j), n.attributes[j], n.attributes[witness])
 	}
 }
 
 func (n *wideNode) bytes() int64 {
-	return bytesOf(n.ranks) + bytesOf(n.weights) + n.rows.bytes() + n.holders.bytes()
+	return bytesOf(n.attributes) + bytesOf(n.weights) + n.rows.bytes() + n.holders.bytes()
 }

@@ -7,31 +7,35 @@ import (
 
 // A slab carves small slices from blocks that double in size, up to a bound.
 type slab[T any] struct {
-	free  []T
-	block int
+	block []T
+	used  int
 }
 
 const maxSlabBlock = 8 << 10
 
 // take returns n zero elements. It tells charge, unless nil, of each block before it allocates it.
 func (s *slab[T]) take(n int, charge func(bytes int64)) []T {
-	if n > len(s.free) {
-		s.block = min(max(n, 2*s.block), maxSlabBlock)
-		size := s.block
-		if n > maxSlabBlock/8 {
-			size = n // a slice this large is not worth sharing a block for
-		}
-		if charge != nil {
-			charge(int64(size) * int64(unsafe.Sizeof(*new(T))))
-		}
-		if size == n {
-			return make([]T, n)
-		}
-		s.free = make([]T, size)
+	if n > len(s.block)-s.used {
+		return s.takeNew(n, charge)
 	}
-	taken := s.free[:n:n]
-	s.free = s.free[n:]
-	return taken
+	s.used += n
+	return s.block[s.used-n : s.used : s.used]
+}
+
+func (s *slab[T]) takeNew(n int, charge func(bytes int64)) []T {
+	size := min(max(n, 2*len(s.block)), maxSlabBlock)
+	alone := n > maxSlabBlock/8 // a slice this large is not worth sharing a block for
+	if alone {
+		size = n
+	}
+	if charge != nil {
+		charge(int64(size) * int64(unsafe.Sizeof(*new(T))))
+	}
+	block := make([]T, size)
+	if !alone {
+		s.block, s.used = block, n
+	}
+	return block[:n:n]
 }
 
 // An arena makes sets without an allocation for each. The zero value is ready for one goroutine to use.
@@ -39,6 +43,7 @@ type arena struct {
 	words  slab[uint64]
 	lists  slab[int32]
 	charge func(bytes int64)
+	seen   []uint64 // zero between uses
 }
 
 // ofWords returns the set with the given bits. It may keep words.
@@ -84,24 +89,31 @@ func (a *arena) fromList(list []int32, copied bool) Set {
 
 // extend returns a set with some new members, which come in any order.
 func (a *arena) extend(s Set, added []int32) Set {
-	n, end := s.Len()+len(added), int32(s.end())
+	n, old := s.Len()+len(added), s.words()
+	last := int32(len(old)*64 - 1)
+	if list := s.list(); list != nil {
+		last = list[len(list)-1]
+	}
 	for _, i := range added {
-		end = max(end, i+1)
+		last = max(last, i)
 	}
 	if n == 0 {
 		return s
 	}
-	if isDense(n, wordsFor(end)) {
-		words := a.words.take(wordsFor(end), a.charge)
-		s.addTo(words)
+	if size := int(last>>6) + 1; isDense(n, size) {
+		words := a.words.take(size, a.charge)
+		for w, x := range old {
+			words[w] = x
+		}
+		setBits(words, s.list())
 		setBits(words, added)
 		return denseSet(words, n)
 	}
 	slices.Sort(added)
-	list := appendBits(append(a.lists.take(n, a.charge)[:0], s.list()...), s.words())[:n]
-	for old, at := s.Len(), n-1; len(added) > 0; at-- {
-		if last := len(added) - 1; old > 0 && list[old-1] > added[last] {
-			list[at], old = list[old-1], old-1
+	list := appendBits(append(a.lists.take(n, a.charge)[:0], s.list()...), old)[:n]
+	for left, at := s.Len(), n-1; len(added) > 0; at-- {
+		if last := len(added) - 1; left > 0 && list[left-1] > added[last] {
+			list[at], left = list[left-1], left-1
 		} else {
 			list[at], added = added[last], added[:last]
 		}
@@ -122,6 +134,22 @@ func (a *arena) intersect(s, t Set) Set {
 		s, t = t, s
 	}
 	return a.ofList(t.filter(a.lists.take(s.Len(), a.charge)[:0], s.list(), true))
+}
+
+// sort sorts distinct indexes below n, in place.
+func (a *arena) sort(list []int32, n int) []int32 {
+	words := wordsFor(n)
+	if words >= 16*len(list) || len(list) < 8 {
+		slices.Sort(list)
+		return list
+	}
+	if len(a.seen) < words {
+		a.seen = make([]uint64, words)
+	}
+	setBits(a.seen, list)
+	appendBits(list[:0], a.seen[:words])
+	clear(a.seen[:words])
+	return list
 }
 
 func (a *arena) clone(list []int32) []int32 {

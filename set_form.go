@@ -50,3 +50,16 @@ func (s Set) hash(seed maphash.Seed) uint64 { return maphash.String(seed, s.data
 func (s Set) appendForm(b []byte) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s.data)+oneIf(s.dense))), s.data...)
 }
+
+// A packedSet is a Set and a number in the room of a Set. With a pointer it still fits in registers.
+type packedSet struct {
+	data  string
+	size  int32 // negative for a dense set
+	spare int32
+}
+
+func pack(s Set, spare int32) packedSet {
+	return packedSet{s.data, s.size * int32(1-2*oneIf(s.dense)), spare}
+}
+
+func (p packedSet) set() Set { return Set{p.data, max(p.size, -p.size), p.size < 0} }

@@ -14,7 +14,7 @@ import (
 // the number of concepts that are meets of the concept's children.
 func (l *Lattice) Stability(i int) (sigma, log2Instability float64) {
 	// A subset has a larger intent if it lies in a child's extent. Count those by inclusion and exclusion.
-	children, whole := l.order.children().at(i), l.Concept(i).support
+	children, whole := l.Children(i).members(), l.Concept(i).Support()
 	if len(children) == 0 {
 		return 1, math.Inf(-1)
 	}

@@ -51,13 +51,3 @@ func vectorLastOutside[V vector](a, b *V) int32 {
 	}
 	return -1
 }
-
-// appendOutside appends the indexes in a that b lacks.
-func appendOutside[V vector](list []int32, a, b *V) []int32 {
-	for w := range len(*a) {
-		for x := (*a)[w] &^ (*b)[w]; x != 0; x &= x - 1 {
-			list = append(list, lowBit(w, x))
-		}
-	}
-	return list
-}
