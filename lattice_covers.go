@@ -1,9 +1,7 @@
 package fca
 
 import (
-	"math/bits"
 	"slices"
-	"sync/atomic"
 )
 
 // This file finds the covers of a lattice from the tree of its search, without a look at the context.
@@ -20,126 +18,67 @@ func (t *searchTree) findCovers(o *order, number []int32, lowest Set) matrix {
 	if len(t.blocks) == 0 {
 		return covers
 	}
-	t.r.each("", len(t.blocks), 4, func() func(int) {
-		s := &stepResolver{searchTree: t, memo: make([]stepMemo, min(len(t.blocks), 32)*blockSize)}
-		return func(done int) { s.resolveBlock(t.blocks[len(t.blocks)-1-done]) }
-	})
+	t.resolveSteps()
 	explore(t.r, "covers", func(w *walker[*coverFinder]) *coverFinder {
 		t.r.reserve(4 * int64(len(number)+len(t.ranked)))
-		f := &coverFinder{searchTree: t, walker: w, intents: o.intents, number: number, covers: covers, lowest: lowest,
-			arena: t.r.arena(), lacking: make([]int32, len(number)), childAt: make([]int32, len(t.ranked))}
-		for id := range f.lacking {
-			f.lacking[id] = t.node(int32(id)).attributes
-		}
-		return f
-	}, func(f *coverFinder) { f.enter(t.node(0), nil) })
+		return &coverFinder{searchTree: t, walker: w, intents: o.intents, number: number, covers: covers, lowest: lowest,
+			arena: t.r.arena(), arrivals: make([]int32, len(number)), childAt: make([]int32, len(t.ranked))}
+	}, func(f *coverFinder) { f.enter(t.node(0), nil, lowRanks{}) })
 	return covers
-}
-
-// A stepResolver finds the targets of the steps that the search refused. If c+m has the witness w,
-// it is (c+w)+m. Workers may resolve the same step at once, with the same result.
-type stepResolver struct {
-	*searchTree
-	memo []stepMemo
-}
-
-type stepMemo struct{ from, rank, to int32 }
-
-func (s *stepResolver) resolveBlock(block *treeBlock) {
-	for i := blockSize - 1; i >= 0; i-- {
-		n := &block.nodes[i]
-		for steps, at := n.allSteps(), n.stepCount-1; at >= 0; at-- {
-			s.target(n, &steps[at])
-		}
-	}
-}
-
-func (s *stepResolver) target(n *treeNode, step *treeStep) int32 {
-	target := atomic.LoadInt32(&step.target)
-	if target < 0 {
-		target = s.add(s.add(n.id, ^target), step.rank)
-		atomic.StoreInt32(&step.target, target)
-	}
-	return target
-}
-
-// add returns id+rank, which must have enough support.
-func (s *stepResolver) add(id, rank int32) int32 {
-	n := s.node(id)
-	if rank == n.core || n.low>>uint32(rank)&1 != 0 {
-		return id
-	}
-	if rank < n.core {
-		steps := n.allSteps()
-		for len(steps) > 1 {
-			if half := len(steps) / 2; steps[half].rank <= rank {
-				steps = steps[half:]
-			} else {
-				steps = steps[:half]
-			}
-		}
-		if len(steps) == 0 || steps[0].rank != rank {
-			return id // it has the attribute already
-		}
-		return s.target(n, &steps[0])
-	}
-	memo := &s.memo[uint64(uint32(id)*0x9e3779b1+uint32(rank)*0x85ebca6b)*uint64(len(s.memo))>>32]
-	if memo.from != id || memo.rank != rank {
-		to := s.add(s.add(s.parent(id), rank), n.core)
-		*memo = stepMemo{id, rank, to}
-	}
-	return memo.to
 }
 
 // A coverFinder is one worker of the walk down the tree.
 type coverFinder struct {
 	*searchTree
-	walker  *walker[*coverFinder]
-	intents matrix // by number
-	number  []int32
-	covers  matrix
-	lowest  Set
-	arena   *arena
-	lacking []int32 // for each node, the size of its intent, less the steps that have been seen to lead to it
-	childAt []int32 // for each rank, one more than the place of the child that it makes, or 0
-	list    []int32
-	targets []treeNode
-	touched int32
-	free    []*coverNode
+	walker   *walker[*coverFinder]
+	intents  matrix // by number
+	number   []int32
+	covers   matrix
+	lowest   Set
+	arena    *arena
+	arrivals []int32 // for each node, the steps that have been seen to lead to it; zero between uses
+	childAt  []int32 // for each rank, one more than the place of the child that it makes, or 0
+	targets  []stepTarget
+	list     []int32
+	touched  int32
+	free     []*coverNode
+}
+
+// A stepTarget is a step from the present concept, with a copy of the node that it leads to.
+type stepTarget struct {
+	treeNode
+	rank int32
 }
 
 // A coverNode is a concept's children in the tree, and the steps from each by closed-off attributes.
 type coverNode struct {
 	children []*treeNode
 	steps    [][]treeStep
-	low      uint64 // the children's cores that are below 64
+	cores    lowRanks
+	dropped  lowRanks // closed-off attributes whose steps are left out
 }
 
-func (c *coverNode) visit(f *coverFinder, i int) { f.enter(c.children[i], c.steps[i]) }
+func (c *coverNode) visit(f *coverFinder, i int) { f.enter(c.children[i], c.steps[i], c.dropped) }
 
 // enter finds the covers of a concept and of all below it in the tree.
-func (f *coverFinder) enter(n *treeNode, closedOff []treeStep) {
+func (f *coverFinder) enter(n *treeNode, closedOff []treeStep, dropped lowRanks) {
 	open := n.allSteps()
 	f.walker.fuel -= 8 + 4*(len(open)+len(closedOff))
-	f.keepCovers(n, open, closedOff)
+	dropped = f.fetch(open, closedOff, dropped)
+	f.keepCovers(n, dropped)
 	if len(open) == 0 {
 		return
 	}
 	c := takeFrom(&f.free)
-	c.children, c.low = c.children[:0], 0
-	for _, step := range open {
-		if child := f.node(step.target); child.core == step.rank && f.parent(step.target) == n.id {
-			c.children, c.low = append(c.children, child), c.low|1<<uint32(step.rank)
-			f.childAt[step.rank] = int32(len(c.children))
+	c.children, c.cores, c.dropped = c.children[:0], lowRanks{}, dropped
+	for at := range open {
+		if q := &f.targets[at]; q.core == q.rank && f.parent(q.id) == n.id {
+			c.children, c.cores = append(c.children, f.node(q.id)), c.cores.or(lowRank(q.rank))
+			f.childAt[q.rank] = int32(len(c.children))
 		}
 	}
-	c.steps = resize(f.r, c.steps, len(c.children))
-	for i := range c.steps {
-		c.steps[i] = c.steps[i][:0]
-	}
 	if len(c.children) > 0 {
-		f.handDown(c, n, open)
-		f.handDown(c, n, closedOff)
+		f.handDown(c, n)
 	}
 	for _, child := range c.children {
 		f.childAt[child.core] = 0
@@ -149,34 +88,60 @@ func (f *coverFinder) enter(n *treeNode, closedOff []treeStep) {
 	}
 }
 
-// handDown turns steps n+m into steps (n+j)+m, for the children n+j to which m is closed off.
-func (f *coverFinder) handDown(c *coverNode, n *treeNode, steps []treeStep) {
-	// The targets lie all over memory. Loops that do nothing else fetch many of them at once.
-	f.targets = resize(f.r, f.targets, len(steps))
+// fetch fills in the targets. If c+m has another closed-off attribute, that one leads at least as
+// near, here and all the way down. So the step by m is dropped, and fetch returns all that are.
+func (f *coverFinder) fetch(open, closedOff []treeStep, dropped lowRanks) lowRanks {
+	f.targets = resize(f.r, f.targets, len(open)+len(closedOff))
 	targets := f.targets
-	for at, step := range steps {
-		targets[at] = *f.node(step.target)
+	for at, step := range open {
+		targets[at].treeNode, targets[at].rank = *f.node(step.target), step.rank
 	}
-	for at := range targets {
-		if first := targets[at].steps; first != nil {
+	var kept lowRanks
+	for _, step := range closedOff {
+		kept = kept.or(lowRank(step.rank))
+	}
+	count, all := len(open), kept
+	for _, step := range closedOff {
+		q, own := f.node(step.target), lowRank(step.rank)
+		targets[count].treeNode, targets[count].rank = *q, step.rank
+		drop := uint64(oneIf(q.low.meets(kept.minus(own))) & oneIf(step.rank < lowLimit))
+		kept, count = kept.minus(own.and(lowRanks{-drop, -drop})), count+1-int(drop)
+	}
+	f.targets = targets[:count]
+	return dropped.or(all.minus(kept))
+}
+
+// handDown turns steps n+m into steps (n+j)+m, for the children n+j to which m is closed off.
+func (f *coverFinder) handDown(c *coverNode, n *treeNode) {
+	c.steps = resize(f.r, c.steps, len(c.children))
+	for i := range c.steps {
+		c.steps[i] = c.steps[i][:0]
+	}
+	// The targets' steps lie all over memory. A loop that does nothing else fetches many at once.
+	for at := range f.targets {
+		if first := f.targets[at].steps; first != nil {
 			f.touched += first.rank
 		}
 	}
 	lastCore := c.children[len(c.children)-1].core
-	for at, step := range steps {
-		q, limit := &targets[at], min(step.rank-1, lastCore)
+	for at := range f.targets {
+		q := &f.targets[at]
+		limit := min(q.rank-1, lastCore)
 		for _, next := range q.allSteps() {
 			if next.rank > limit {
 				break
 			}
-			f.hand(c, next.rank, step.rank, next.target)
+			f.hand(c, next.rank, q.rank, next.target)
 		}
 		// Where n+m has j already, it stays.
-		for x := q.low & c.low & (1<<uint32(step.rank) - 1); x != 0; x &= x - 1 {
-			f.hand(c, int32(bits.TrailingZeros64(x)), step.rank, q.id)
+		stays := q.low.and(c.cores).and(ranksBelow(q.rank))
+		for w, x := range [...]uint64{stays.lo, stays.hi} {
+			for ; x != 0; x &= x - 1 {
+				f.hand(c, lowBit(w, x), q.rank, q.id)
+			}
 		}
-		if limit >= 64 && int(q.attributes-n.attributes) > bits.OnesCount64(q.low&^n.low)+1 {
-			f.handHigh(c, step, limit)
+		if limit >= lowLimit && q.attributes-n.attributes > q.low.minus(n.low).count()+1 {
+			f.handHigh(c, treeStep{q.rank, q.id}, limit)
 		}
 	}
 }
@@ -188,7 +153,7 @@ func (f *coverFinder) hand(c *coverNode, j, rank, target int32) {
 	}
 }
 
-// handHigh hands on a step as it is, to the children whose core is in its target and from 64 to limit.
+// handHigh hands on a step as it is, to the children whose core is in its target and high, up to limit.
 func (f *coverFinder) handHigh(c *coverNode, step treeStep, limit int32) {
 	var intent Set
 	if block := f.blocks[step.target>>blockBits]; block.conceptBlock != nil {
@@ -198,7 +163,7 @@ func (f *coverFinder) handHigh(c *coverNode, step treeStep, limit int32) {
 	}
 	if intent.dense && len(c.children) < intent.Len() {
 		for _, child := range slices.Backward(c.children) {
-			if child.core < 64 {
+			if child.core < lowLimit {
 				break
 			} else if child.core <= limit && intent.has(f.ranked[child.core]) {
 				f.hand(c, child.core, step.rank, step.target)
@@ -207,29 +172,31 @@ func (f *coverFinder) handHigh(c *coverNode, step treeStep, limit int32) {
 		return
 	}
 	for _, m := range intent.membersIn(&f.list) {
-		if j := f.ranks[m]; 64 <= j && j <= limit {
+		if j := f.ranks[m]; lowLimit <= j && j <= limit {
 			f.hand(c, j, step.rank, step.target)
 		}
 	}
 }
 
-func (f *coverFinder) keepCovers(n *treeNode, open, closedOff []treeStep) {
+func (f *coverFinder) keepCovers(n *treeNode, dropped lowRanks) {
 	if f.number[n.id] < 0 {
 		return
 	}
-	f.list = resize(f.r, f.list, len(open)+len(closedOff))
-	lacking, list, count := f.lacking, f.list, 0
-	for _, steps := range [...][]treeStep{open, closedOff} {
-		for _, step := range steps {
-			lacking[step.target]--
-			list[count] = step.target
-			count += oneIf(lacking[step.target] == n.attributes)
+	targets := f.targets
+	f.list = resize(f.r, f.list, 2*len(targets))
+	list, counted, count := f.list, f.list[len(targets):][:0], 0
+	for at := range targets {
+		q := &targets[at]
+		needed := q.attributes - n.attributes - q.low.and(dropped).count()
+		if needed > 1 {
+			f.arrivals[q.id]++
+			needed, counted = needed+1-f.arrivals[q.id], append(counted, q.id)
 		}
+		list[count] = q.id
+		count += oneIf(needed == 1)
 	}
-	for _, steps := range [...][]treeStep{open, closedOff} {
-		for _, step := range steps {
-			lacking[step.target]++
-		}
+	for _, id := range counted {
+		f.arrivals[id] = 0
 	}
 	covers := f.lowest
 	if count > 0 {

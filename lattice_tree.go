@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 )
@@ -9,7 +10,7 @@ import (
 
 // A treeNode is a concept of the tree. Its id is its place in the blocks.
 type treeNode struct {
-	low        uint64    // the ranks below 64 in the intent
+	low        lowRanks  // of the intent
 	steps      *treeStep // the first of its steps: one for each open attribute that leaves enough support, by rank
 	stepCount  int32
 	id         int32
@@ -17,8 +18,26 @@ type treeNode struct {
 	attributes int32 // the size of the intent
 }
 
-// allSteps unpacks what is not kept as a slice only so that two nodes fit a cache line.
+// allSteps unpacks what is not kept as a slice only to make nodes smaller.
 func (n *treeNode) allSteps() []treeStep { return unsafe.Slice(n.steps, n.stepCount) }
+
+// lowRanks is the part of a set of ranks that lies below lowLimit. Those attributes occur most.
+type lowRanks struct{ lo, hi uint64 }
+
+const lowLimit = 128
+
+// lowRank returns the set of one rank, or nothing if that is high.
+func lowRank(rank int32) lowRanks { return lowRanks{1 << uint32(rank), 1 << uint32(rank-64)} }
+
+func ranksBelow(rank int32) lowRanks {
+	return lowRanks{1<<uint32(rank) - 1, 1<<uint32(max(rank-64, 0)) - 1}
+}
+
+func (s lowRanks) or(t lowRanks) lowRanks    { return lowRanks{s.lo | t.lo, s.hi | t.hi} }
+func (s lowRanks) and(t lowRanks) lowRanks   { return lowRanks{s.lo & t.lo, s.hi & t.hi} }
+func (s lowRanks) minus(t lowRanks) lowRanks { return lowRanks{s.lo &^ t.lo, s.hi &^ t.hi} }
+func (s lowRanks) meets(t lowRanks) bool     { return s.lo&t.lo|s.hi&t.hi != 0 }
+func (s lowRanks) count() int32              { return int32(bits.OnesCount64(s.lo) + bits.OnesCount64(s.hi)) }
 
 // A treeStep leads from a concept to the closure of its intent and one more attribute.
 type treeStep struct {
@@ -94,7 +113,7 @@ func (v *treeVisitor) found(parent label, slot int, j int32, added []int32, supp
 		p.allSteps()[slot] = treeStep{n.core, n.id}
 	}
 	for _, m := range added {
-		n.low |= 1 << uint32(v.ranks[m])
+		n.low = n.low.or(lowRank(v.ranks[m]))
 	}
 	v.walker.count += int64(oneIf(int(v.supportOf(intent, support)) >= v.wanted))
 	return label{intent, n}

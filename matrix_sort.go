@@ -19,62 +19,85 @@ func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
 	}
 	groups := group(r, rank, int(heaviest)+1)
 
-	// Most comparisons are settled by a key: the start of the set, with its index in the low bits.
-	indexMask := uint64(1)<<bits.Len(uint(len(m))) - 1
-	memberBits := bits.Len(uint(width))
-	if m.crosses()*int64(memberBits) >= int64(len(m))*int64(width) {
-		memberBits = 0 // a bit for each index tells more than a list of members
+	s := setSorter{r: r, sets: m, width: width, indexBits: bits.Len(uint(len(m))), memberBits: bits.Len(uint(width))}
+	if m.crosses()*int64(s.memberBits) >= int64(len(m))*int64(width) {
+		s.memberBits = 0
 	}
 	keys, spare := make([]uint64, len(m)), make([]uint64, len(m))
-	r.each("", len(m), 1024, func() func(int) {
-		return func(i int) { spare[i] = m[i].sortKey(memberBits)&^indexMask | uint64(i) }
-	})
+	r.each("", len(m), 1024, func() func(int) { return func(i int) { spare[i] = s.key(int32(i), 0) } })
 	for at, i := range groups.items {
 		keys[at] = spare[i]
 	}
 	r.each("", groups.len(), 1+groups.len()/min(256, 1+len(m)/256), func() func(int) {
 		return func(g int) {
-			indexes, keys := groups.at(g), keys[groups.start[g]:groups.start[g+1]]
-			sortWords(r, keys, spare[groups.start[g]:])
-			for lo, hi := 0, 0; lo < len(keys); lo = hi {
-				for ; hi < len(keys) && keys[hi]^keys[lo] <= indexMask; hi++ {
-					indexes[hi] = int32(keys[hi] & indexMask)
-				}
-				if hi-lo > 1 {
-					r.check()
-					slices.SortFunc(indexes[lo:hi], func(i, j int32) int { return m[i].compare(m[j]) })
-				}
+			if indexes := groups.at(g); len(indexes) > 1 {
+				s.sort(indexes, keys[groups.start[g]:], spare[groups.start[g]:], 0)
 			}
 		}
 	})
 	return groups.items
 }
 
-// sortKey returns a number that never falls as sets rise in the order of compare.
-// It holds the first members in so many bits each, or, for 0, the first 64 bits of the set.
-func (s Set) sortKey(memberBits int) uint64 {
-	var key uint64
-	if memberBits == 0 {
-		if s.dense {
-			key = s.words()[0]
+// A setSorter settles most comparisons by keys: a part of a set, with its index in the low bits.
+type setSorter struct {
+	r          *run
+	sets       matrix
+	width      int
+	indexBits  int
+	memberBits int // a key lists the first members in so many bits each; if 0, it has a bit for each index
+}
+
+// sort sorts sets that agree below index from, given their keys from there on.
+func (s *setSorter) sort(indexes []int32, keys, spare []uint64, from int) {
+	keys, mask := keys[:len(indexes)], uint64(1)<<s.indexBits-1
+	sortWords(s.r, keys, spare)
+	for lo, hi := 0, 0; lo < len(keys); lo = hi {
+		for ; hi < len(keys) && keys[hi]^keys[lo] <= mask; hi++ {
+			indexes[hi] = int32(keys[hi] & mask)
 		}
-		for _, i := range s.list() {
-			if i >= 64 {
+		tied, next := indexes[lo:hi], from+64-s.indexBits
+		if len(tied) > 2 && s.memberBits == 0 && next < min(s.width, 1024) {
+			for at, i := range tied {
+				keys[lo+at] = s.key(i, next)
+			}
+			s.sort(tied, keys[lo:], spare, next)
+		} else if len(tied) > 1 {
+			slices.SortFunc(tied, func(i, j int32) int {
+				s.r.tick(int(i ^ j))
+				return s.sets[i].compare(s.sets[j])
+			})
+		}
+	}
+}
+
+// key returns a number that never falls as sets that agree below index from rise in the order of compare.
+func (s *setSorter) key(i int32, from int) uint64 {
+	set, key := s.sets[i], uint64(0)
+	if s.memberBits > 0 {
+		shift := 64
+		for m := range set.All() {
+			if shift < s.memberBits {
 				break
 			}
-			key |= bit(i)
+			shift -= s.memberBits
+			key |= uint64(m) << shift
 		}
-		return ^bits.Reverse64(key)
-	}
-	shift := 64
-	for i := range s.All() {
-		if shift < memberBits {
-			break
+		key |= 1<<shift - 1
+	} else {
+		if words := set.words()[min(from/64, len(set.words())):]; len(words) > 1 {
+			key = words[0]>>(from%64) | words[1]<<(64-from%64)
+		} else if len(words) == 1 {
+			key = words[0] >> (from % 64)
 		}
-		shift -= memberBits
-		key |= uint64(i) << shift
+		for _, m := range seek(set.list(), int32(from)) {
+			if int(m) >= from+64 {
+				break
+			}
+			key |= bit(int(m) - from)
+		}
+		key = ^bits.Reverse64(key)
 	}
-	return key | (1<<shift - 1)
+	return key>>s.indexBits<<s.indexBits | uint64(i)
 }
 
 // sortWords sorts by the eight highest bits in which the keys differ, and then each part alike.

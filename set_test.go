@@ -1,7 +1,9 @@
 package fca
 
 import (
+	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -89,4 +91,23 @@ func TestNames(t *testing.T) {
 	_, err = Names{}.Lookup("a")
 	require.Error(t, err)
 	require.Panics(t, func() { names.At(6) })
+}
+
+func TestSortBy(t *testing.T) {
+	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		// The sets share a start of any length, so that keys tie.
+		width, density := 1+randomSize(rng, 1500), oneOf(rng, 0.004, 0.05, 0.5)
+		shared, start := rng.IntN(width), upTo(width, func(int) bool { return rng.Float64() < density })
+		sets, weights := make(matrix, randomSize(rng, 1000)), []int32{}
+		for i := range sets {
+			sets[i] = NewSet(upTo(width, func(m int) bool {
+				_, found := slices.BinarySearch(start, m)
+				return m < shared && found || m >= shared && rng.Float64() < density
+			})...)
+			weights = append(weights, rng.Int32N(2))
+		}
+		order := must(execute(t.Context(), opts, func(r *run) []int32 { return sets.sortBy(r, weights, width) }))
+		require.True(t, slices.Equal(sequence(0, len(sets)), slices.Sorted(slices.Values(order))))
+		require.True(t, slices.IsSortedFunc(order, func(i, j int32) int { return cmp.Or(int(weights[j]-weights[i]), sets[i].compare(sets[j])) }))
+	})
 }
