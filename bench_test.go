@@ -206,3 +206,72 @@ func BenchmarkStability(b *testing.B) {
 		})
 	}
 }
+
+var basisInputs = append(fromData("nom10crx", "votes", "mushroom", "adult", "inter5crx", "ord5magic", "anonymous-web", "nom10magic", "dense40", "dense50"),
+	synthetic("10x10", func() *Context { return denseContext(10, 10, 0.4) }),
+	synthetic("60x35-half", func() *Context { return denseContext(60, 35, 0.5) }),
+	synthetic("20x300-tenth", func() *Context { return denseContext(20, 300, 0.1) }),
+	synthetic("50000x16-half", func() *Context { return denseContext(50_000, 16, 0.3) }),
+	synthetic("identity", func() *Context { return identityContext(500) }),
+	synthetic("chain", func() *Context { return chainContext(1000) }),
+	synthetic("contranominal", func() *Context { return contranominalContext(60) }),
+)
+
+func BenchmarkBasis(b *testing.B) {
+	benchContexts(b, basisInputs, func(b *testing.B, k *Context) int { return len(must(k.Basis(b.Context(), nil))) })
+}
+
+func BenchmarkChessBasis(b *testing.B) {
+	benchContexts(b, fromData("chess"), func(b *testing.B, k *Context) int { return len(must(k.Basis(b.Context(), nil))) })
+}
+
+func BenchmarkPseudoIntents(b *testing.B) {
+	inputs := append(fromData("zoo", "spect", "votes", "mushroom", "dense40", "dense50"), basisInputs[10:]...)
+	benchContexts(b, inputs, func(b *testing.B, k *Context) int { return len(must(collect(k.PseudoIntents(b.Context(), nil)))) })
+}
+
+func BenchmarkClosureUnder(b *testing.B) {
+	for _, in := range append(fromData("anonymous-web", "nom10magic", "votes"), basisInputs[11]) {
+		b.Run(in.name, func(b *testing.B) {
+			k, rng := in.make(b), seeded(1)
+			closure := ClosureUnder(must(k.Basis(b.Context(), nil)))
+			for b.Loop() {
+				closure(k.Intent(NewSet(rng.IntN(k.Objects().Len()))))
+			}
+		})
+	}
+}
+
+// BenchmarkTransversals includes reading the plain file, as the times of the peers do.
+func BenchmarkTransversals(b *testing.B) {
+	list := func(b *testing.B, k *Context) {
+		n := 0
+		transversals, err := MinimalTransversals(b.Context(), k.crosses.rows(nil), nil)
+		for range transversals {
+			n++
+		}
+		b.ReportMetric(float64(must(n, err())), "found")
+	}
+	for _, name := range []string{"win3200", "win6400", "lose3200", "matching48", "SDFP37", "SDTH402", "p8_1000", "bms2_200", "p9_32000", "p7_2000",
+		"win800", "ac_130k", "dualmatching32"} {
+		b.Run("data/"+name, func(b *testing.B) {
+			file := plainCopy(b, must(ReadFile(dataPath(b, "hypergraphs", name+".dat.gz"))))
+			for b.Loop() {
+				list(b, must(ReadFile(file)))
+			}
+		})
+	}
+	for _, in := range []input{
+		synthetic("3x9", func() *Context { return denseContext(3, 9, 0.5) }),
+		synthetic("100000x24-half", func() *Context { return denseContext(100_000, 24, 0.5) }),
+		synthetic("star", func() *Context { return generated(100_000, 100_001, func(e int) []int { return []int{0, e + 1} }) }),
+		synthetic("one-edge", func() *Context { return denseContext(1, 1_000_000, 0.5) }),
+		synthetic("graph", func() *Context { return sparseContext(300, 60, 2) }),
+	} {
+		b.Run(in.name, func(b *testing.B) {
+			for k := in.make(b); b.Loop(); {
+				list(b, k)
+			}
+		})
+	}
+}

@@ -88,14 +88,11 @@ func (f *RCF) Write(w io.Writer, format Format) error {
 func findCodec[T any](codecs map[Format]codec[T], f Format) (c codec[T], gzipped bool, err error) {
 	name, gzipped := strings.CutSuffix(string(f), gzipSuffix)
 	c, found := codecs[Format(name)]
-	switch plain := Format(name); {
-	case found:
-	case familyCodecs[plain].read != nil:
-		err = fmt.Errorf("format %q holds a family of contexts: use ReadRCF, ReadRCFFile or RCF.Write", name)
-	case contextCodecs[plain].read != nil:
-		err = fmt.Errorf("format %q holds one context: use Read, ReadFile or Context.Write", name)
-	default:
-		err = fmt.Errorf("unknown format %q: the formats are %q", name, slices.Sorted(maps.Keys(codecs)))
+	if !found {
+		err = fmt.Errorf("unknown format %q: the formats here are %q", name, slices.Sorted(maps.Keys(codecs)))
+		if _, isFamily := familyCodecs[Format(name)]; isFamily {
+			err = fmt.Errorf("%w; for a family of contexts use ReadRCF, ReadRCFFile or RCF.Write", err)
+		}
 	}
 	return c, gzipped, err
 }

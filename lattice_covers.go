@@ -156,8 +156,8 @@ func (f *coverFinder) hand(c *coverNode, j, rank, target int32) {
 // handHigh hands on a step as it is, to the children whose core is in its target and high, up to limit.
 func (f *coverFinder) handHigh(c *coverNode, step treeStep, limit int32) {
 	var intent Set
-	if block := f.blocks[step.target>>blockBits]; block.conceptBlock != nil {
-		intent = block.intents[step.target&(blockSize-1)]
+	if f.dual {
+		intent, _ = f.concept(step.target)
 	} else {
 		intent = f.intents[f.number[step.target]]
 	}

@@ -22,7 +22,7 @@ func forceSearchPaths(t *testing.T, rng *rand.Rand) {
 			if attributes > most {
 				return -1
 			}
-			return max(least, slices.IndexFunc(vectorWords[:], func(words int) bool { return 64*words >= attributes }))
+			return max(least, vectorWidth(attributes))
 		})
 	}
 }

@@ -77,6 +77,12 @@ func (t *searchTree) node(id int32) *treeNode {
 
 func (t *searchTree) parent(id int32) int32 { return t.blocks[id>>blockBits].parents[id&(blockSize-1)] }
 
+// concept returns the intent and support of a node in the search, as long as its conceptBlock is there.
+func (t *searchTree) concept(id int32) (Set, int32) {
+	block := t.blocks[id>>blockBits]
+	return block.intents[id&(blockSize-1)], block.support[id&(blockSize-1)]
+}
+
 // laterBytes is about what each concept will need after the search. It is counted during the search,
 // so that a lattice that cannot be finished fails early.
 const laterBytes = 120

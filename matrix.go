@@ -121,3 +121,41 @@ func (m matrix) distinctBySize(r *run) (sets matrix, class []int32) {
 	bySize := group(r, sizes, largest+1).items
 	return m.pick(r, pick(firsts, bySize)), pick(positions(bySize, len(bySize)), class)
 }
+
+// maximal returns the distinct sets that lie in no other. Members are below width.
+func (m matrix) maximal(r *run, width int) (largest matrix) {
+	m, _ = m.distinctBySize(r)
+	if len(m) == 0 || m[0].size == m[len(m)-1].size {
+		return m
+	}
+	for i, maximal := range newInclusion(r, m, width).findMaximal() {
+		if maximal {
+			largest = append(largest, m[i])
+		}
+	}
+	return largest
+}
+
+// compact returns the sets over indexes of which not too many are unused, and what each stands for, ascending.
+func (m matrix) compact(r *run) (sets matrix, names []int32) {
+	end := 0
+	for _, s := range m {
+		end = max(end, s.end())
+	}
+	if int64(end) <= 4*m.crosses()+64 {
+		return m, sequence(0, end)
+	}
+	r.reserve(4 * m.crosses())
+	for _, s := range m {
+		names = append(names, s.members()...)
+	}
+	names = sortUnique(names)
+	return buildMatrix(r, len(m), func(a *arena, i int) Set {
+		list := a.clone(m[i].members())
+		for at, name := range list {
+			index, _ := slices.BinarySearch(names, name)
+			list[at] = int32(index)
+		}
+		return a.ofList(list)
+	}), names
+}

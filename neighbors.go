@@ -4,33 +4,26 @@ package fca
 // the given attributes, in the order of a [Poset]. It builds no lattice: its cost is about that of
 // reading the context.
 func (k *Context) Neighbors(attributes Set) (above, below []Concept) {
-	extent := k.Extent(attributes)
+	r, extent := unbounded(), k.Extent(attributes)
 	intent := k.crosses.closure(attributes, extent)
-	for _, upper := range largestParts(intent, k.crosses.rows(nil)) {
+	for _, upper := range properParts(r, intent, k.crosses.rows(r)).maximal(r, intent.end()) {
 		above = append(above, k.concept(upper, k.crosses.extent(upper, 0).Len()))
 	}
-	for _, lower := range largestParts(extent, k.crosses.columns(nil)) {
+	for _, lower := range properParts(r, extent, k.crosses.columns(r)).maximal(r, extent.end()) {
 		below = append(below, k.concept(k.crosses.closure(intent, lower), lower.Len()))
 	}
 	return sortConcepts(above, k.attributes.n), sortConcepts(below, k.attributes.n)
 }
 
-// largestParts returns the largest proper parts of a set that some of the others cut from it.
-func largestParts(whole Set, others matrix) (largest []Set) {
-	var parts matrix
-	for _, other := range others {
-		if part := whole.Intersection(other); part != whole {
-			parts = append(parts, part)
+// properParts returns the proper parts of a set that some of the others cut from it.
+func properParts(r *run, whole Set, others matrix) (parts matrix) {
+	a := r.arena()
+	for i, other := range others {
+		if r.tick(i); !whole.SubsetOf(other) {
+			parts = append(parts, a.intersect(whole, other))
 		}
 	}
-	r := unbounded()
-	parts, _ = parts.distinctBySize(r)
-	for i, maximal := range newInclusion(r, parts, whole.end()).findMaximal() {
-		if maximal {
-			largest = append(largest, parts[i])
-		}
-	}
-	return largest
+	return parts
 }
 
 func sortConcepts(concepts []Concept, width int) []Concept {

@@ -28,6 +28,10 @@ type Options struct {
 	// Progress is told how far each stage of the work has come; total is 0 when unknown.
 	// It is called on the caller's goroutine only. The names of the stages are meant for display.
 	Progress func(stage string, done, total int)
+
+	// Transversals lists minimal transversals wherever the library needs them.
+	// The default is [MinimalTransversals].
+	Transversals Enumerator
 }
 
 // ErrLimit is wrapped by the error of a call that would go past a limit: one of its [Options],

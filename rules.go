@@ -1,6 +1,9 @@
 package fca
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A Rule says that objects with all the attributes of its premise also have those of its conclusion.
 type Rule struct {
@@ -31,4 +34,24 @@ func (p *Poset) rules(premises Set, conclude func(premise, intent Set) Set) iter
 			}
 		}
 	}
+}
+
+// bytes returns the memory of a rule.
+func (rule Rule) bytes() int64 { return rule.Premise.bytes() + rule.Conclusion.bytes() + 16 }
+
+// sortRules returns rules by falling support, then by premise, then by conclusion. Attributes are below width.
+func sortRules(r *run, rules []Rule, width int) []Rule {
+	r.admit(int64(len(rules)), "rules")
+	premises, support := newMatrix(r, len(rules)), make([]int32, len(rules))
+	for i, rule := range rules {
+		premises[i], support[i] = rule.Premise, int32(rule.Support)
+	}
+	rules = pick(rules, premises.sortBy(r, support, width))
+	for lo, hi := 0, 0; lo < len(rules); lo = hi {
+		for hi < len(rules) && rules[hi].Premise == rules[lo].Premise && rules[hi].Support == rules[lo].Support {
+			hi++
+		}
+		slices.SortFunc(rules[lo:hi], func(a, b Rule) int { return a.Conclusion.compare(b.Conclusion) })
+	}
+	return rules
 }

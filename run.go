@@ -19,10 +19,12 @@ type run struct {
 	held     atomic.Int64 // bytes counted against MaxBytes
 	halted   atomic.Bool  // one worker has failed, so the others must stop
 	advice   string       // what to try when the result is too large
+	outer    *run         // if not nil, the run that this is a part of
+	onCheck  func()       // if not nil, is called by check; the run has one worker
 	reported time.Time    // when Progress was last called
 }
 
-// An abort is the panic that ends a run early. It has no error when another worker has one.
+// An abort is the panic that ends a run early. It has no error when a loop was left, or another worker has one.
 type abort struct{ err error }
 
 // execute calls body with a new run, and returns its result or the error that ended it.
@@ -31,6 +33,15 @@ func execute[T any](ctx context.Context, opts *Options, body func(*run) T) (resu
 	if r.Options, err = opts.withDefaults(); err != nil {
 		return result, err
 	}
+	err = attempt(func() {
+		r.check()
+		result = body(r)
+	})
+	return result, err
+}
+
+// attempt calls body, and returns the error of an abort in it.
+func attempt(body func()) (err error) {
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
@@ -40,8 +51,8 @@ func execute[T any](ctx context.Context, opts *Options, body func(*run) T) (resu
 			panic(p)
 		}
 	}()
-	r.check()
-	return body(r), nil
+	body()
+	return nil
 }
 
 // stream is execute for a body that yields its results. Each loop over the sequence is a new run,
@@ -68,6 +79,11 @@ func (r *run) fail(err error) { panic(abort{err}) }
 
 // check aborts if the run is cancelled. Engines call it every few milliseconds at most.
 func (r *run) check() {
+	if r.outer != nil {
+		r.outer.check()
+	} else if r.onCheck != nil {
+		r.onCheck()
+	}
 	if err := r.ctx.Err(); err != nil || r.halted.Load() {
 		r.fail(err)
 	}
@@ -91,6 +107,11 @@ func (r *run) reserve(bytes int64) {
 func (r *run) hold(bytes int64) {
 	r.held.Store(0)
 	r.reserve(bytes)
+}
+
+// aside returns a run for work whose memory is garbage soon after. It may use what is left of MaxBytes.
+func (r *run) aside() *run {
+	return &run{ctx: r.ctx, outer: r, Options: Options{Workers: 1, MaxBytes: r.MaxBytes - r.held.Load()}}
 }
 
 // arena returns an arena whose memory is counted.

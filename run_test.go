@@ -20,8 +20,22 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func longCalls() map[string]longCall {
 	baskets, rivers := basketContext(5000, 500, 6), riverFamily(150, Exists(), ForAll(50))
-	dense := denseContext(60, 30, 0.5)
+	dense, edges := denseContext(60, 30, 0.5), denseContext(60, 30, 0.4).crosses.rows(nil)
+	small := denseContext(30, 20, 0.6)
 	return map[string]longCall{
+		"Basis": func(ctx context.Context, opts *Options) error { return errorOf(cold(dense).Basis(ctx, opts)) },
+		"AssociationRules": func(ctx context.Context, opts *Options) error {
+			return errorOf(cold(dense).AssociationRules(ctx, 3, 0.8, opts))
+		},
+		"PseudoIntents": func(ctx context.Context, opts *Options) error {
+			return errorOf(collect(cold(small).PseudoIntents(ctx, opts)))
+		},
+		"MinimalGenerators": func(ctx context.Context, opts *Options) error {
+			return errorOf(collect(dense.MinimalGenerators(ctx, span(0, 30), opts)))
+		},
+		"MinimalTransversals": func(ctx context.Context, opts *Options) error {
+			return errorOf(collect(MinimalTransversals(ctx, edges, opts)))
+		},
 		"Lattice": func(ctx context.Context, opts *Options) error { return errorOf(cold(dense).Lattice(ctx, opts)) },
 		"CountConcepts": func(ctx context.Context, opts *Options) error {
 			return errorOf(cold(baskets).CountConcepts(ctx, 2, opts))

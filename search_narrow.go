@@ -1,7 +1,5 @@
 package fca
 
-import "slices"
-
 // A narrowNode is a concept of the search whose rows are bit vectors. All nodes below it number the
 // attributes as it does.
 type narrowNode[V vector] struct {
@@ -46,7 +44,7 @@ func startNarrowAs(width int, s *searcher, from *wideNode, open int) {
 
 // narrowWidth returns the place in vectorWords of the vectors that serve some rows best, or -1 if lists do.
 var narrowWidth = func(attributes int, rows *lists) int {
-	width := slices.IndexFunc(vectorWords[:], func(words int) bool { return 64*words >= attributes })
+	width := vectorWidth(attributes)
 	if width <= 0 {
 		return width
 	}

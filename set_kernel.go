@@ -185,3 +185,18 @@ func (s Set) countCommon(t Set) int {
 func (s Set) meets(words []uint64) bool {
 	return countCommonBits(s.words(), words) > 0 || slices.ContainsFunc(s.list(), func(i int32) bool { return hasBit(words, i) })
 }
+
+// firstClear returns the least member whose bit is not set in words, which must be long enough, or -1.
+func (s Set) firstClear(words []uint64) int32 {
+	for w, x := range s.words() {
+		if x &^= words[w]; x != 0 {
+			return lowBit(w, x)
+		}
+	}
+	for _, i := range s.list() {
+		if words[i>>6]&bit(i) == 0 {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,6 +1,10 @@
 package fca
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+)
 
 // A vector is a set of a few indexes. The compiler makes its own code for each width.
 type vector interface {
@@ -50,4 +54,31 @@ func vectorLastOutside[V vector](a, b *V) int32 {
 		}
 	}
 	return -1
+}
+
+func vectorMeets[V vector](a, b *V) bool {
+	var common uint64
+	for w := range len(*a) {
+		common |= (*a)[w] & (*b)[w]
+	}
+	return common != 0
+}
+
+// appendVector appends the indexes in v.
+func appendVector[V vector](list []int32, v *V) []int32 { return appendBits(list, vectorSlice(v)) }
+
+func vectorSlice[V vector](v *V) []uint64 { return unsafe.Slice(&(*v)[0], len(*v)) }
+
+func vectorOf[V vector](s Set) (v V) {
+	s.addTo(vectorSlice(&v))
+	return v
+}
+
+func vectorSet[V vector](a *arena, v *V) Set {
+	return a.ofWords(append(a.words.take(len(*v), a.charge)[:0], vectorSlice(v)...))
+}
+
+// vectorWidth returns the place in vectorWords of the least width for so many indexes, or -1.
+func vectorWidth(indexes int) int {
+	return slices.IndexFunc(vectorWords[:], func(words int) bool { return 64*words >= indexes })
 }

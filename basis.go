@@ -1,0 +1,75 @@
+package fca
+
+import (
+	"context"
+	"fmt"
+)
+
+// Basis returns the canonical basis of Duquenne and Guigues: the fewest implications from which all
+// that hold in the context follow. Each premise is a pseudo-intent, and its conclusion is the rest of its
+// closure. Rules that no object supports are included. They come by falling support, and then by premise
+// as the intents of a [Poset] do.
+//
+// Basis runs two methods side by side and takes the first to finish. One visits every concept, and the
+// other is that of [Context.PseudoIntents].
+func (k *Context) Basis(ctx context.Context, opts *Options) ([]Rule, error) {
+	return execute(ctx, opts, func(r *run) []Rule { return sortRules(r, basis(r, k.crosses), k.attributes.n) })
+}
+
+func basis(r *run, k incidence) []Rule {
+	byTransversals := func(r *run) (rules []Rule) {
+		listPseudoIntents(r, k, func(rule Rule) bool {
+			rules = append(rules, rule)
+			return true
+		})
+		return rules
+	}
+	if vectorWidth(k.width()) < 0 {
+		return byTransversals(r)
+	}
+	k.rows(r) // neither contender must wait for the other to work these out
+	k.columns(r)
+	return race(r, func(r *run) []Rule { return basisByConcepts(r, k, 0) }, byTransversals)
+}
+
+// AssociationRules returns a basis of the rules that have at least the given support and confidence, in
+// the order of [Context.Basis]. Those of confidence 1 are the rules of the canonical basis that have the
+// support. The others are the basis of Luxenburger: from the intent of a concept to that of each of its
+// children.
+func (k *Context) AssociationRules(ctx context.Context, minSupport int, minConfidence float64, opts *Options) ([]Rule, error) {
+	if !(0 <= minConfidence && minConfidence <= 1) {
+		return nil, fmt.Errorf("fca: the minimum confidence is %v, not a fraction from 0 to 1", minConfidence)
+	}
+	return execute(ctx, opts, func(r *run) []Rule {
+		var rules []Rule
+		if minSupport <= 0 {
+			rules = basis(r, k.crosses)
+		} else {
+			rules = basisByConcepts(r, k.crosses, minSupport)
+		}
+		if minConfidence < 1 {
+			rules = appendPartialRules(r, rules, k.crosses, minSupport, minConfidence)
+		}
+		return sortRules(r, rules, k.attributes.n)
+	})
+}
+
+func appendPartialRules(r *run, rules []Rule, k incidence, minSupport int, minConfidence float64) []Rule {
+	limit := r.Limit
+	r.Limit = 0 // it counts rules here, not the concepts on the way to them
+	o := buildLattice(r, k, max(minSupport, 0))
+	r.Limit = limit
+	for c, children := range o.children() {
+		r.tick(c)
+		for child := range children.All() {
+			if confidence := float64(o.support[child]) / float64(o.support[c]); confidence >= minConfidence {
+				rule := Rule{o.intents[c], o.intents[child].Difference(o.intents[c]), int(o.support[child]), confidence}
+				r.reserve(rule.Conclusion.bytes())
+				rules = resize(r, rules, len(rules)+1)
+				rules[len(rules)-1] = rule
+			}
+		}
+		r.admit(int64(len(rules)), "rules")
+	}
+	return rules
+}

@@ -1,0 +1,163 @@
+package fca
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// This file lists pseudo-intents after Bazin, "Depth-first search for pseudo-intents through minimal
+// transversals" (FCA&A 2015). It never visits the intents.
+//
+// Call a set stable if it respects the rules found so far. A stable set that is no intent, while all
+// its lower covers among the stable sets are, is a new pseudo-intent. So a descent through such sets
+// ends at one.
+//
+// In a narrow context, descents start from the set of all attributes (pseudointent_narrow.go).
+// In a wider one, that set has too many generators. But each minimal set that implies an attribute in
+// the context is a minimal transversal of the complements of the rows that lack it. Where the rules do not yet lead from it to the attribute,
+// its closure under them is a start. When they always do, they are complete.
+
+// PseudoIntents yields the rules of [Context.Basis], each as soon as it is found. Their order depends on
+// Options.Transversals and, unless there is one worker, differs from run to run. The time it takes does
+// not depend on the number of concepts, so it suits dense contexts.
+func (k *Context) PseudoIntents(ctx context.Context, opts *Options) (iter.Seq[Rule], func() error) {
+	return stream(ctx, opts, func(r *run, yield func(Rule) bool) { listPseudoIntents(r, k.crosses, yield) })
+}
+
+// narrowContext is the most attributes for which descents start from the set of them all.
+var narrowContext = 8
+
+// A pseudoSearch is what the workers share.
+type pseudoSearch struct {
+	r       *run
+	k       incidence
+	support []int32 // of each attribute
+
+	count  atomic.Int64 // of rules
+	adding sync.Mutex
+	rules  []Rule
+	known  map[Set]bool
+}
+
+// A pseudoWorker has its own index of the rules, which may lag behind. Any part of the basis will do.
+type pseudoWorker struct {
+	*pseudoSearch
+	closer *closer
+	walker *walker[*pseudoWorker]
+	outbox *outbox[Rule]
+}
+
+func listPseudoIntents(r *run, k incidence, yield func(Rule) bool) {
+	s := &pseudoSearch{r: r, k: k, known: map[Set]bool{}}
+	k.rows(r)
+	for _, column := range k.columns(r) {
+		s.support = append(s.support, column.size)
+	}
+	results := &delivery[Rule]{r: r, items: "rules", yield: yield}
+	explore(r, results.items, func(w *walker[*pseudoWorker]) *pseudoWorker {
+		return &pseudoWorker{s, newRuleIndex(r, s.support).newCloser(), w, newOutbox(results, w)}
+	}, func(w *pseudoWorker) {
+		if k.width() > narrowContext {
+			w.walker.walk(s, 0, k.width())
+			return
+		}
+		w.followPaper()
+	})
+}
+
+// visit adds rules until they lead to attribute m from every set that implies it.
+func (s *pseudoSearch) visit(w *pseudoWorker, m int) {
+	goal := NewSet(m)
+	others := span(0, s.k.width()).Difference(goal)
+	lacking := slices.DeleteFunc(slices.Clone(s.k.rows(s.r)), func(row Set) bool { return row.Has(m) })
+	w.eachTransversal(complements(s.r, others, lacking), func(premise Set) bool {
+		for w.catchUp(); !w.closer.reaches(premise, int32(m)); {
+			w.descend(w.shrink(premise, w.closer.result()), w.lowerNonIntent)
+		}
+		return true
+	})
+}
+
+// complements returns what the largest of some subsets of a set leave of it.
+func complements(r *run, whole Set, subsets matrix) matrix {
+	r = r.aside()
+	largest := subsets.maximal(r, whole.end())
+	for at, subset := range largest {
+		r.tick(at)
+		largest[at] = whole.Difference(subset)
+		r.reserve(largest[at].bytes())
+	}
+	return largest
+}
+
+func (w *pseudoWorker) eachTransversal(edges []Set, visit func(Set) bool) {
+	w.r.eachTransversal(edges, 1, func(t Set) bool {
+		if w.walker.fuel -= 512; w.walker.fuel < 0 {
+			w.walker.pause()
+		}
+		return visit(t)
+	})
+}
+
+// shrink returns a stable set that is no intent, given one and a generator of it. It tries the closures
+// of the generator's subsets, which shortens the descent at little cost.
+func (w *pseudoWorker) shrink(generator, stable Set) Set {
+	for m := range generator.All() {
+		smaller := generator.Difference(NewSet(m))
+		if below := w.closer.closure(smaller); below == stable || !w.isIntent(below) {
+			generator, stable = smaller, below
+		}
+	}
+	return stable
+}
+
+func (w *pseudoWorker) isIntent(attributes Set) bool {
+	return w.k.closure(attributes, w.k.extent(attributes, 0)) == attributes
+}
+
+// descend adds a pseudo-intent that lies within a stable set that is no intent.
+// The index stays as it is until then.
+func (w *pseudoWorker) descend(stable Set, lower func(Set) (Set, bool)) {
+	for next, found := lower(stable); found; next, found = lower(stable) {
+		stable = next
+	}
+	w.publish(stable)
+}
+
+// publish adds the rule of a pseudo-intent, unless another worker has been first.
+func (w *pseudoWorker) publish(premise Set) {
+	extent := w.k.extent(premise, 0)
+	rule := Rule{premise, w.k.closure(premise, extent).Difference(premise), extent.Len(), 1}
+	if w.addRule(rule) {
+		w.walker.count++
+		w.outbox.put(rule)
+		w.outbox.flush()
+	}
+	w.catchUp()
+}
+
+func (s *pseudoSearch) addRule(rule Rule) (added bool) {
+	s.adding.Lock()
+	defer s.adding.Unlock()
+	if added = !s.known[rule.Premise]; added {
+		s.r.reserve(rule.bytes() + 64)
+		s.rules, s.known[rule.Premise] = append(s.rules, rule), true
+		s.count.Add(1)
+	}
+	return added
+}
+
+// catchUp indexes the rules that have been found since it was last called.
+func (w *pseudoWorker) catchUp() {
+	if indexed := len(w.closer.nodes); int64(indexed) < w.count.Load() {
+		w.adding.Lock()
+		fresh := w.rules[indexed:]
+		w.adding.Unlock()
+		for _, rule := range fresh {
+			w.closer.add(rule.Premise, rule.Conclusion)
+		}
+	}
+}

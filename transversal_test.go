@@ -1,0 +1,127 @@
+package fca
+
+import (
+	"context"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// subsets returns all subsets of a few indexes, each after its own subsets.
+func subsets(of []int) (all [][]int) {
+	for mask := range 1 << len(of) {
+		subset := []int{}
+		for at, i := range of {
+			if mask>>at&1 == 1 {
+				subset = append(subset, i)
+			}
+		}
+		all = append(all, subset)
+	}
+	return all
+}
+
+// minimalSubsets returns the minimal subsets that pass a test, which their supersets pass too.
+func minimalSubsets(of []int, test func(subset []int) bool) []Set {
+	minimal := []Set{}
+	for _, subset := range subsets(of) {
+		if test(subset) && every(upTo(len(subset), func(int) bool { return true }), func(at int) bool {
+			return !test(slices.Delete(slices.Clone(subset), at, at+1))
+		}) {
+			minimal = append(minimal, NewSet(subset...))
+		}
+	}
+	return inOrder(minimal)
+}
+
+func inOrder(sets []Set) []Set {
+	slices.SortFunc(sets, func(s, t Set) int { return slices.Compare(ints(s), ints(t)) })
+	return sets
+}
+
+func forceTransversalPaths(t *testing.T, rng *rand.Rand) {
+	if width := oneOf(rng, -1, -1, 0, 0, rng.IntN(len(vectorWords))); width != 0 {
+		with(t, &transversalWidth, func(h *hypergraph) int {
+			if width < 0 {
+				return -1
+			}
+			return max(width, vectorWidth(len(h.vertices)))
+		})
+	}
+}
+
+func TestTransversalsAgreeWithOracle(t *testing.T) {
+	forSeeds(t, 400, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		forceTransversalPaths(t, rng)
+		vertices := make([]int, rng.IntN(12))
+		for at, spread := 0, oneOf(rng, 12, 70, maxIndex); at < len(vertices); at++ {
+			vertices[at] = rng.IntN(spread)
+		}
+		vertices = sorted(vertices)
+		edges, density := make([]Set, randomSize(rng, 70)), oneOf(rng, 0.15, 0.3, 0.6, 0.9)
+		for e := range edges {
+			for try := 0; try < 5 && edges[e].Len() == 0; try++ {
+				edges[e] = NewSet(slices.DeleteFunc(slices.Clone(vertices), func(int) bool { return rng.Float64() > density })...)
+			}
+		}
+		want := minimalSubsets(vertices, func(subset []int) bool {
+			return !slices.ContainsFunc(edges, func(edge Set) bool { return !slices.ContainsFunc(subset, edge.Has) })
+		})
+		require.Equal(t, want, inOrder(must(collect(MinimalTransversals(t.Context(), edges, opts)))))
+	})
+}
+
+// With too many vertices for the oracle, the transversals of the transversals must be the minimal edges.
+func TestTransversalsAcrossWordEdges(t *testing.T) {
+	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		forceTransversalPaths(t, rng)
+		width := oneOf(rng, 63, 64, 65, 129, 200)
+		edges := tabulate(3+rng.IntN(8), width, func(int, int) bool { return rng.IntN(width) >= 3 }).context().crosses.rows(nil)
+		transversals := must(collect(MinimalTransversals(t.Context(), edges, opts)))
+		want := slices.Compact(inOrder(slices.DeleteFunc(slices.Clone(edges), func(e Set) bool {
+			return slices.ContainsFunc(edges, func(f Set) bool { return f != e && f.SubsetOf(e) })
+		})))
+		require.Equal(t, want, inOrder(must(collect(MinimalTransversals(t.Context(), transversals, opts)))))
+	})
+}
+
+func TestTransversalsWorkedValues(t *testing.T) {
+	list := func(edges ...Set) []Set { return inOrder(must(collect(MinimalTransversals(t.Context(), edges, nil)))) }
+	k := parse("1:ace 2:bce 3:cde")
+	require.Equal(t, []Set{letters(k, "abd"), letters(k, "c"), letters(k, "e")}, list(k.crosses.rows(nil)...))
+	require.Equal(t, []Set{{}}, list())
+	require.Empty(t, list(NewSet(1), Set{}))
+
+	star := generated(50_000, 50_001, func(e int) []int { return []int{0, e + 1} })
+	require.Equal(t, []Set{NewSet(0), span(1, 50_001)}, list(star.crosses.rows(nil)...))
+}
+
+func TestTransversalsOfData(t *testing.T) {
+	forData(t, "hypergraphs", func(t *testing.T, path string, want expectation) {
+		if testing.Short() && want.count("minimal_transversals") > 15_000 {
+			t.Skip("large")
+		}
+		transversals, err := MinimalTransversals(t.Context(), must(ReadFile(path)).crosses.rows(nil), nil)
+		n := 0
+		for range transversals {
+			n++
+		}
+		require.Equal(t, want.count("minimal_transversals"), must(n, err()))
+	})
+}
+
+// reordering returns an enumerator that lists the transversals in another order.
+func reordering(reorder func([]Set)) Enumerator {
+	return func(ctx context.Context, edges []Set, opts *Options) (iter.Seq[Set], func() error) {
+		all, err := collect(MinimalTransversals(ctx, edges, opts))
+		reorder(all)
+		return slices.Values(all), func() error { return err }
+	}
+}
+
+var shuffling = reordering(func(sets []Set) {
+	seeded(len(sets)).Shuffle(len(sets), func(i, j int) { sets[i], sets[j] = sets[j], sets[i] })
+})
