@@ -58,7 +58,7 @@ func basisByConcepts(r *run, k incidence, minSupport int) []Rule {
 	}
 	return [...]func(*search, int) []Rule{
 		narrowBasisOf[[1]uint64], narrowBasisOf[[2]uint64], narrowBasisOf[[3]uint64], narrowBasisOf[[4]uint64],
-		narrowBasisOf[[8]uint64], narrowBasisOf[[16]uint64], narrowBasisOf[[32]uint64], narrowBasisOf[[128]uint64],
+		narrowBasisOf[[8]uint64], narrowBasisOf[[16]uint64], narrowBasisOf[[32]uint64], narrowBasisOf[[64]uint64], narrowBasisOf[[128]uint64],
 	}[max(vectorWidth(len(s.ranked)), leastBasisWidth)](s, minSupport)
 }
 

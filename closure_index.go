@@ -6,58 +6,72 @@ import (
 )
 
 // A ruleIndex is a digital search tree of implications. Each is one node, and the way to it from a
-// root is labelled with attributes of its premise, those least likely to be met first.
+// root is labelled with attributes of its premise, those least likely to be met first. The next of
+// them labels an edge from the node to the test of the whole premise.
 type ruleIndex struct {
 	r        *run
 	likely   []int32 // for each attribute, how likely it is to be met
-	nodes    []ruleNode
-	roots    []int32 // for each attribute, a node or -1
-	always   []int32 // the rules with an empty premise
+	rules    []implication
+	firsts []uint64 // the first word of each premise, which settles most tests
+	edges    [][]ruleEdge // for each node, by attribute
+	roots    []int32      // for each attribute, a node or -1
+	always   []int32      // the tests of the rules with an empty premise
 	sequence []int32
+	store    slab[ruleEdge]
 }
 
-type ruleNode struct {
-	premise, conclusion Set
-	edges               []ruleEdge
-}
+type implication struct{ premise, conclusion Set }
 
-type ruleEdge struct{ attribute, node int32 }
+// A ruleEdge leads to a node or, as its complement, to the test of that node's rule.
+type ruleEdge struct{ attribute, to int32 }
 
 func newRuleIndex(r *run, likely []int32) *ruleIndex {
 	return &ruleIndex{r: r, likely: likely, roots: slices.Repeat([]int32{-1}, len(likely))}
 }
 
 func (x *ruleIndex) add(premise, conclusion Set) {
-	id := int32(len(x.nodes))
-	x.r.reserve(16)
-	x.nodes = resize(x.r, x.nodes, len(x.nodes)+1)
-	x.nodes[id] = ruleNode{premise: premise, conclusion: conclusion}
+	id := int32(len(x.rules))
+	x.rules, x.edges = resize(x.r, x.rules, len(x.rules)+1), resize(x.r, x.edges, len(x.edges)+1)
+	x.rules[id] = implication{premise, conclusion}
 	way := appendBits(append(x.sequence[:0], premise.list()...), premise.words())
-	x.sequence = way
+	x.sequence, x.firsts = way, append(x.firsts, 0)
+	setBits(x.firsts[id:], way[:len(way)-len(seek(way, 64))])
 	slices.SortFunc(way, func(a, b int32) int { return cmp.Or(cmp.Compare(x.likely[a], x.likely[b]), cmp.Compare(a, b)) })
 	if len(way) == 0 {
-		x.always = append(x.always, id)
+		x.always = append(x.always, ^id)
 		return
-	} else if x.roots[way[0]] < 0 {
+	}
+	last := len(way) - 1
+	node := x.roots[way[0]]
+	if node < 0 {
 		x.roots[way[0]] = id
+		x.link(id, ruleEdge{way[min(1, last)], ^id})
 		return
 	}
-	n, last := &x.nodes[x.roots[way[0]]], way[len(way)-1]
-	for _, m := range way[1:] {
-		at, found := n.find(m)
-		if !found {
-			n.edges = slices.Insert(n.edges, at, ruleEdge{m, id})
-			return
+	for at := 1; at < last; at++ {
+		edges := x.edges[node]
+		if i, _ := slices.BinarySearchFunc(edges, ruleEdge{way[at], 0}, compareEdges); i < len(edges) && edges[i].attribute == way[at] {
+			node = edges[i].to
+			continue
 		}
-		n = &x.nodes[n.edges[at].node]
+		x.link(node, ruleEdge{way[at], id})
+		x.link(id, ruleEdge{way[at+1], ^id})
+		return
 	}
-	// The way is used up, so it goes on by its last attribute once more.
-	at, _ := n.find(last + 1)
-	n.edges = slices.Insert(n.edges, at, ruleEdge{last, id})
+	x.link(node, ruleEdge{way[last], ^id}) // the way is used up, so the rule needs no node
 }
 
-func (n *ruleNode) find(m int32) (at int, found bool) {
-	return slices.BinarySearchFunc(n.edges, m, func(e ruleEdge, m int32) int { return cmp.Compare(e.attribute, m) })
+func compareEdges(a, b ruleEdge) int {
+	return cmp.Or(cmp.Compare(a.attribute, b.attribute), cmp.Compare(a.to, b.to))
+}
+
+func (x *ruleIndex) link(node int32, e ruleEdge) {
+	edges := x.edges[node]
+	if len(edges) == cap(edges) {
+		edges = append(x.store.take(max(2, 2*len(edges)), x.r.reserve)[:0], edges...)
+	}
+	at, _ := slices.BinarySearchFunc(edges, e, compareEdges)
+	x.edges[node] = slices.Insert(edges, at, e)
 }
 
 // A closer is one goroutine's means to close sets under the rules of an index, which may grow between uses.
@@ -67,7 +81,7 @@ type closer struct {
 	members []int32 // of set, in the order in which they came
 	waiting []int32 // for each attribute, one more than the latest of the waits for it, or 0
 	waits   []ruleWait
-	ready   []int32 // nodes that have been reached, or complements of those whose premise is to be tested again
+	ready   []int32 // where edges have led
 	fired   []int32
 	arena   arena
 }
@@ -80,12 +94,7 @@ func (x *ruleIndex) newCloser() *closer {
 }
 
 func (c *closer) closure(attributes Set) Set {
-	c.reaches(attributes, -1)
-	return c.result()
-}
-
-// result returns the closure that reaches has worked out.
-func (c *closer) result() Set {
+	c.close(attributes)
 	if len(c.set) <= 8*len(c.members) {
 		return c.arena.copyWords(c.set)
 	}
@@ -93,68 +102,104 @@ func (c *closer) result() Set {
 	return c.arena.copyList(c.members)
 }
 
-// reaches closes a set, but stops if that brings in the goal, and reports whether it does.
-func (c *closer) reaches(attributes Set, goal int32) bool {
-	for _, m := range c.members {
-		c.set[m>>6] = 0
-	}
-	for _, wait := range c.waits {
-		c.waiting[wait.attribute] = 0
-	}
-	c.members, c.waits, c.fired, c.ready = c.members[:0], c.waits[:0], c.fired[:0], append(c.ready[:0], c.always...)
+// close works out the closure of a set, and which rules apply to it.
+func (c *closer) close(attributes Set) {
+	c.undo(closerMark{})
+	c.fired, c.ready = c.fired[:0], append(c.ready[:0], c.always...)
 	c.include(attributes)
-	for at := 0; at < len(c.ready) && !hasBit(c.set, goal); at++ {
+	c.propagate(noGoal)
+}
+
+// A closerMark is a state of a closer to which it can return.
+type closerMark struct{ members, waits int }
+
+func (c *closer) undo(to closerMark) {
+	for _, m := range c.members[to.members:] {
+		c.set[m>>6] &^= bit(m)
+	}
+	for _, wait := range slices.Backward(c.waits[to.waits:]) {
+		c.waiting[wait.attribute] = wait.next
+	}
+	c.members, c.waits, c.ready = c.members[:to.members], c.waits[:to.waits], c.ready[:0]
+}
+
+// A goal is an attribute, or one of these.
+const (
+	noGoal     = -1
+	everything = -2
+)
+
+func (c *closer) has(goal int32) bool {
+	return hasBit(c.set, goal) || goal == everything && len(c.members) == len(c.likely)
+}
+
+// propagate works off what is ready, and reports whether that leads to the goal. If so it may stop
+// short of it, and the caller must undo.
+func (c *closer) propagate(goal int32) bool {
+	for at := 0; at < len(c.ready); at++ {
 		id := c.ready[at]
 		if id < 0 {
-			c.test(^id)
+			if rule := &c.rules[^id]; c.applies(^id) {
+				if rule.conclusion.Has(int(goal)) || goal == everything && rule.premise.Len()+rule.conclusion.Len() == len(c.likely) {
+					return true
+				}
+				c.include(rule.conclusion)
+			}
 			continue
 		}
-		c.test(id)
-		for _, e := range c.nodes[id].edges {
-			if c.set[e.attribute>>6]&bit(e.attribute) != 0 {
-				c.ready = append(c.ready, e.node)
-			} else {
-				c.wait(e.attribute, e.node)
-			}
+		edges := c.edges[id]
+		ready, waits := slices.Grow(c.ready, len(edges)), slices.Grow(c.waits, len(edges))
+		r, w := len(ready), len(waits)
+		ready, waits = ready[:cap(ready)], waits[:cap(waits)]
+		for _, e := range edges {
+			met, next := int(c.set[e.attribute>>6]>>(e.attribute&63)&1), c.waiting[e.attribute]
+			ready[r], waits[w] = e.to, ruleWait{e.attribute, e.to, next}
+			r, w = r+met, w+1-met
+			c.waiting[e.attribute] = int32(w) + (next-int32(w))*int32(met)
 		}
+		c.ready, c.waits = ready[:r], waits[:w]
 	}
-	return hasBit(c.set, goal)
+	c.ready = c.ready[:0]
+	return c.has(goal)
 }
 
-// test applies a rule, or has it wait for an attribute of its premise.
-func (c *closer) test(id int32) {
-	n := &c.nodes[id]
-	if m := n.premise.firstClear(c.set); m >= 0 {
-		c.wait(m, ^id)
-		return
+// applies reports whether a rule applies. If not, it has it wait for an attribute of its premise.
+func (c *closer) applies(id int32) bool {
+	var m int32
+	if first := c.firsts[id]; first != 0 && first&^c.set[0] != 0 {
+		m = lowBit(0, first&^c.set[0])
+	} else {
+		m = c.rules[id].premise.firstClear(c.set)
+	}
+	if m >= 0 {
+		c.waits = append(c.waits, ruleWait{m, ^id, c.waiting[m]})
+		c.waiting[m] = int32(len(c.waits))
+		return false
 	}
 	c.fired = append(c.fired, id)
-	c.include(n.conclusion)
-}
-
-func (c *closer) wait(m, ready int32) {
-	c.waits = append(c.waits, ruleWait{m, ready, c.waiting[m]})
-	c.waiting[m] = int32(len(c.waits))
+	return true
 }
 
 func (c *closer) include(attributes Set) {
-	old := len(c.members)
 	for w, x := range attributes.words() {
 		for x &^= c.set[w]; x != 0; x &= x - 1 {
-			c.members = append(c.members, lowBit(w, x))
+			c.includeOne(lowBit(w, x))
 		}
 	}
 	for _, m := range attributes.list() {
-		if !hasBit(c.set, m) {
-			c.members = append(c.members, m)
-		}
+		c.includeOne(m)
 	}
-	for _, m := range c.members[old:] {
-		if setBit(c.set, m); c.roots[m] >= 0 {
-			c.ready = append(c.ready, c.roots[m])
-		}
-		for at := c.waiting[m]; at > 0; at = c.waits[at-1].next {
-			c.ready = append(c.ready, c.waits[at-1].ready)
-		}
+}
+
+func (c *closer) includeOne(m int32) {
+	if hasBit(c.set, m) {
+		return
+	}
+	setBit(c.set, m)
+	if c.members = append(c.members, m); c.roots[m] >= 0 {
+		c.ready = append(c.ready, c.roots[m])
+	}
+	for at := c.waiting[m]; at > 0; at = c.waits[at-1].next {
+		c.ready = append(c.ready, c.waits[at-1].ready)
 	}
 }

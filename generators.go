@@ -15,7 +15,7 @@ func (k *Context) MinimalGenerators(ctx context.Context, attributes Set, opts *O
 		rows, intent := k.crosses.rows(r), k.Closure(attributes)
 		results := &delivery[Set]{r: r, items: "generators", yield: yield}
 		r.progress(results.items, 0, 0)
-		r.eachTransversal(complements(r, intent, properParts(r, intent, rows)), r.Workers, func(generator Set) bool {
+		r.eachTransversal(complements(r, intent, properParts(r, intent, rows)), nil, r.Workers, func(generator Set) bool {
 			results.deliver(generator)
 			r.progress(results.items, int(results.count), 0)
 			return true

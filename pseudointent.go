@@ -34,6 +34,7 @@ var narrowContext = 8
 type pseudoSearch struct {
 	r       *run
 	k       incidence
+	rows    matrix  // the distinct ones, but for one that has every attribute
 	support []int32 // of each attribute
 
 	count  atomic.Int64 // of rules
@@ -46,36 +47,52 @@ type pseudoSearch struct {
 type pseudoWorker struct {
 	*pseudoSearch
 	closer *closer
+	prover prover
 	walker *walker[*pseudoWorker]
 	outbox *outbox[Rule]
 }
 
 func listPseudoIntents(r *run, k incidence, yield func(Rule) bool) {
 	s := &pseudoSearch{r: r, k: k, known: map[Set]bool{}}
-	k.rows(r)
+	s.rows, _ = k.rows(r).distinctBySize(r)
+	s.rows = slices.DeleteFunc(s.rows, func(row Set) bool { return row.Len() == k.width() })
 	for _, column := range k.columns(r) {
 		s.support = append(s.support, column.size)
 	}
 	results := &delivery[Rule]{r: r, items: "rules", yield: yield}
 	explore(r, results.items, func(w *walker[*pseudoWorker]) *pseudoWorker {
-		return &pseudoWorker{s, newRuleIndex(r, s.support).newCloser(), w, newOutbox(results, w)}
+		index := newRuleIndex(r, s.support)
+		return &pseudoWorker{s, index.newCloser(), prover{closer: index.newCloser()}, w, newOutbox(results, w)}
 	}, func(w *pseudoWorker) {
 		if k.width() > narrowContext {
-			w.walker.walk(s, 0, k.width())
+			w.walker.walk(s, 0, k.width()+1)
 			return
 		}
 		w.followPaper()
 	})
 }
 
-// visit adds rules until they lead to attribute m from every set that implies it.
-func (s *pseudoSearch) visit(w *pseudoWorker, m int) {
-	goal := NewSet(m)
-	others := span(0, s.k.width()).Difference(goal)
-	lacking := slices.DeleteFunc(slices.Clone(s.k.rows(s.r)), func(row Set) bool { return row.Has(m) })
-	w.eachTransversal(complements(s.r, others, lacking), func(premise Set) bool {
-		for w.catchUp(); !w.closer.reaches(premise, int32(m)); {
-			w.descend(w.shrink(premise, w.closer.result()), w.lowerNonIntent)
+// visit adds rules until they lead to a goal from every set that implies it. The first goal is all
+// attributes at once. The others are each attribute, and can skip the sets that imply the first.
+func (s *pseudoSearch) visit(w *pseudoWorker, branch int) {
+	goal, others := int32(everything), span(0, s.k.width())
+	if branch > 0 {
+		goal, others = int32(branch-1), others.Difference(NewSet(branch-1))
+	}
+	var lacking, hosts matrix
+	for _, row := range s.rows {
+		if branch > 0 && row.has(goal) {
+			hosts = append(hosts, row)
+		} else {
+			lacking = append(lacking, row)
+		}
+	}
+	if branch > 0 && hosts == nil {
+		return
+	}
+	w.eachTransversal(complements(s.r, others, lacking), hosts, func(premise Set) bool {
+		for w.catchUp(); !w.prover.proves(premise, goal); {
+			w.descend(w.shrink(premise), w.lowerNonIntent)
 		}
 		return true
 	})
@@ -93,8 +110,8 @@ func complements(r *run, whole Set, subsets matrix) matrix {
 	return largest
 }
 
-func (w *pseudoWorker) eachTransversal(edges []Set, visit func(Set) bool) {
-	w.r.eachTransversal(edges, 1, func(t Set) bool {
+func (w *pseudoWorker) eachTransversal(edges, hosts matrix, visit func(Set) bool) {
+	w.r.eachTransversal(edges, hosts, 1, func(t Set) bool {
 		if w.walker.fuel -= 512; w.walker.fuel < 0 {
 			w.walker.pause()
 		}
@@ -102,9 +119,10 @@ func (w *pseudoWorker) eachTransversal(edges []Set, visit func(Set) bool) {
 	})
 }
 
-// shrink returns a stable set that is no intent, given one and a generator of it. It tries the closures
-// of the generator's subsets, which shortens the descent at little cost.
-func (w *pseudoWorker) shrink(generator, stable Set) Set {
+// shrink returns a stable set that is no intent, given a generator of one. It tries the closures of the
+// generator's subsets, which shortens the descent at little cost.
+func (w *pseudoWorker) shrink(generator Set) Set {
+	stable := w.closer.closure(generator)
 	for m := range generator.All() {
 		smaller := generator.Difference(NewSet(m))
 		if below := w.closer.closure(smaller); below == stable || !w.isIntent(below) {
@@ -152,7 +170,7 @@ func (s *pseudoSearch) addRule(rule Rule) (added bool) {
 
 // catchUp indexes the rules that have been found since it was last called.
 func (w *pseudoWorker) catchUp() {
-	if indexed := len(w.closer.nodes); int64(indexed) < w.count.Load() {
+	if indexed := len(w.closer.rules); int64(indexed) < w.count.Load() {
 		w.adding.Lock()
 		fresh := w.rules[indexed:]
 		w.adding.Unlock()

@@ -13,15 +13,15 @@ import "slices"
 type descent struct {
 	*pseudoWorker
 	whole  Set
-	rules  []ruleNode // those that apply within it
-	covers [][]uint64 // its lower covers so far, which are all intents
+	rules  []implication // those that apply within it
+	covers [][]uint64    // its lower covers so far, which are all intents
 }
 
 // lowerNonIntent returns a stable proper subset of a stable set that is no intent, unless all the
 // largest are intents.
 func (w *pseudoWorker) lowerNonIntent(stable Set) (Set, bool) {
-	w.closer.reaches(stable, -1)
-	d := descent{pseudoWorker: w, whole: stable, rules: pick(w.closer.nodes, w.closer.fired)}
+	w.closer.close(stable)
+	d := descent{pseudoWorker: w, whole: stable, rules: pick(w.closer.rules, w.closer.fired)}
 	least := make([]uint64, wordsFor(stable.end()))
 	if !d.close(least) {
 		return Set{}, false

@@ -23,7 +23,7 @@ func (w *pseudoWorker) followPaper() {
 // nonIntentWithout looks for one that is no intent among the largest stable subsets of a stable set that
 // lack part of the target. They are what the minimal transversals of the target's generators leave.
 func (w *pseudoWorker) nonIntentWithout(stable, target Set) (below Set, found bool) {
-	w.eachTransversal(w.closer.generators(stable, target), func(t Set) bool {
+	w.eachTransversal(w.closer.generators(stable, target), nil, func(t Set) bool {
 		below = stable.Difference(t)
 		found = !w.isIntent(below)
 		return !found
@@ -46,7 +46,7 @@ func (c *closer) generators(closed, target Set) []Set {
 	}
 	found := []Set{minimize(target)}
 	for at := 0; at < len(found); at++ {
-		for _, rule := range c.nodes {
+		for _, rule := range c.rules {
 			next := found[at].Difference(rule.conclusion).Union(rule.premise)
 			if next.SubsetOf(closed) && !slices.ContainsFunc(found, func(known Set) bool { return known.SubsetOf(next) }) {
 				found = append(found, minimize(next))

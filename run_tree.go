@@ -15,6 +15,12 @@ type fork[S any] interface {
 	visit(state S, branch int)
 }
 
+// A seatedFork needs a worker's state to stand at the fork. seat brings an idle worker's there, and back after do.
+type seatedFork[S any] interface {
+	fork[S]
+	seat(state S, do func())
+}
+
 // A task is the branches of a fork from next up to end.
 type task[S any] struct {
 	fork      fork[S]
@@ -153,7 +159,11 @@ func (w *walker[S]) serve(more bool) {
 		select {
 		case t := <-w.tasks:
 			w.idle.Add(-1)
-			w.walk(t.fork, t.next, t.end)
+			if f, ok := t.fork.(seatedFork[S]); ok {
+				f.seat(w.state, func() { w.walk(f, t.next, t.end) })
+			} else {
+				w.walk(t.fork, t.next, t.end)
+			}
 			more = w.endTask()
 		case call := <-mail:
 			w.idle.Add(-1)

@@ -38,7 +38,7 @@ type narrowScratch[V vector] struct {
 func startNarrowAs(width int, s *searcher, from *wideNode, open int) {
 	[...]func(*searcher, int, *wideNode, int){
 		startNarrow[[1]uint64], startNarrow[[2]uint64], startNarrow[[3]uint64], startNarrow[[4]uint64],
-		startNarrow[[8]uint64], startNarrow[[16]uint64], startNarrow[[32]uint64], startNarrow[[128]uint64],
+		startNarrow[[8]uint64], startNarrow[[16]uint64], startNarrow[[32]uint64], startNarrow[[64]uint64], startNarrow[[128]uint64],
 	}[width](s, width, from, open)
 }
 

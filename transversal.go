@@ -25,7 +25,7 @@ type Enumerator func(ctx context.Context, edges []Set, opts *Options) (iter.Seq[
 //
 // It is the default [Enumerator], and does not itself use Options.Transversals.
 func MinimalTransversals(ctx context.Context, edges []Set, opts *Options) (iter.Seq[Set], func() error) {
-	return stream(ctx, opts, func(r *run, yield func(Set) bool) { listTransversals(r, edges, yield) })
+	return stream(ctx, opts, func(r *run, yield func(Set) bool) { listTransversals(r, edges, nil, yield) })
 }
 
 // A hypergraph has distinct edges, by rising size, over vertices that are numbered by rising degree.
@@ -33,6 +33,7 @@ type hypergraph struct {
 	r        *run
 	edges    matrix
 	holders  matrix  // for each vertex, the edges that have it, in an order of their own
+	hosts    matrix  // if not nil, only transversals that lie in one of these are needed
 	vertices []int32 // as the caller numbers them
 	results  *delivery[Set]
 }
@@ -46,7 +47,7 @@ var transversalWidth = func(h *hypergraph) int {
 	return width
 }
 
-func listTransversals(r *run, edges matrix, yield func(Set) bool) {
+func listTransversals(r *run, edges, hosts matrix, yield func(Set) bool) {
 	h := &hypergraph{r: r, results: &delivery[Set]{r: r, items: "transversals", yield: yield}}
 	if len(edges) == 0 {
 		h.results.deliver(Set{})
@@ -63,26 +64,34 @@ func listTransversals(r *run, edges matrix, yield func(Set) bool) {
 	byDegree := group(r, degrees, len(edges)).items
 	h.vertices = pick(names, byDegree)
 	h.edges, _ = holders.pick(r, byDegree).transpose(r, len(edges)).distinctBySize(r)
+	if hosts != nil {
+		end := int(names[len(names)-1]) + 1
+		for _, host := range hosts {
+			end = max(end, host.end())
+		}
+		h.hosts = hosts.pickColumns(r, end, h.vertices)
+	}
 	if width := transversalWidth(h); width < 0 {
 		listSparse(h)
 	} else {
 		[...]func(*hypergraph){
 			listDense[[1]uint64], listDense[[2]uint64], listDense[[3]uint64], listDense[[4]uint64],
-			listDense[[8]uint64], listDense[[16]uint64], listDense[[32]uint64], listDense[[128]uint64],
+			listDense[[8]uint64], listDense[[16]uint64], listDense[[32]uint64], listDense[[64]uint64], listDense[[128]uint64],
 		}[width](h)
 	}
 }
 
 // eachTransversal shows visit the minimal transversals of some edges, until it returns false.
-// It uses the enumerator of the options, with so many workers.
-func (r *run) eachTransversal(edges []Set, workers int, visit func(Set) bool) {
+// It uses the enumerator of the options, with so many workers. If there are hosts, it may skip
+// the transversals that lie in none of them.
+func (r *run) eachTransversal(edges, hosts matrix, workers int, visit func(Set) bool) {
 	opts := &Options{Workers: workers, MaxBytes: max(1, r.MaxBytes-r.held.Load())}
 	var transversals iter.Seq[Set]
 	var failure func() error
 	if r.Transversals == nil {
 		transversals, failure = stream(r.ctx, opts, func(inner *run, yield func(Set) bool) {
 			inner.outer = r
-			listTransversals(inner, edges, yield)
+			listTransversals(inner, edges, hosts, yield)
 		})
 	} else {
 		transversals, failure = r.Transversals(r.ctx, edges, opts)

@@ -1,6 +1,9 @@
 package fca
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // This file is the search for transversals with edges as bit vectors. All vertices that would take
 // the last critical edge from a chosen one are ruled out at once, all that complete a transversal are
@@ -9,7 +12,7 @@ import "math/bits"
 // A denseWorker is one worker of the search.
 type denseWorker[V vector] struct {
 	*hypergraph
-	rows   []V // the edges
+	rows   []V // the edges, and then the hosts
 	walker *walker[*denseWorker[V]]
 	outbox *outbox[Set]
 	arena  arena
@@ -28,19 +31,22 @@ type denseNode[V vector] struct {
 	critical []int32
 	ends     []int32
 
+	hosting []int32 // hosts, among them all that have the chosen vertices
+
 	branches []int32
 	branched V
 }
 
 func listDense[V vector](h *hypergraph) {
-	rows := resize(h.r, []V(nil), len(h.edges))
-	for e, edge := range h.edges {
+	rows := resize(h.r, []V(nil), len(h.edges)+len(h.hosts))
+	for e, edge := range slices.Concat(h.edges, h.hosts) {
 		rows[e] = vectorOf[V](edge)
 	}
 	explore(h.r, h.results.items, func(w *walker[*denseWorker[V]]) *denseWorker[V] {
 		return &denseWorker[V]{hypergraph: h, rows: rows, walker: w, outbox: newOutbox(h.results, w)}
 	}, func(w *denseWorker[V]) {
-		w.search(&denseNode[V]{candidates: vectorOf[V](span(0, len(h.vertices))), uncovered: sequence(0, len(rows))})
+		w.search(&denseNode[V]{candidates: vectorOf[V](span(0, len(h.vertices))),
+			uncovered: sequence(0, len(h.edges)), hosting: sequence(len(h.edges), len(rows))})
 	})
 }
 
@@ -54,8 +60,13 @@ func (n *denseNode[V]) visit(w *denseWorker[V], branch int) {
 		child.candidates[i] &^= n.branched[i]
 	}
 
-	// The edges that v meets are no longer critical for others. Those that were uncovered are critical for v.
 	rows := w.rows
+	if w.hosts != nil && !child.findHosts(w, n.hosting, word, mask) {
+		w.free = append(w.free, child)
+		return
+	}
+
+	// The edges that v meets are no longer critical for others. Those that were uncovered are critical for v.
 	critical := resize(w.r, child.critical, len(n.critical)+len(n.uncovered))
 	uncovered, ends := resize(w.r, child.uncovered, len(n.uncovered)), resize(w.r, child.ends, len(n.ends)+1)
 	start, count, left := int32(0), 0, 0
@@ -77,6 +88,23 @@ func (n *denseNode[V]) visit(w *denseWorker[V], branch int) {
 	w.search(child)
 }
 
+// findHosts keeps the hosts that have a vertex and the candidates that are in one, and reports whether any are left.
+func (n *denseNode[V]) findHosts(w *denseWorker[V], hosts []int32, word int, mask uint64) bool {
+	hosting, count := resize(w.r, n.hosting, len(hosts)), 0
+	for _, host := range hosts {
+		hosting[count] = host
+		count += oneIf(w.rows[host][word]&mask != 0)
+	}
+	var hosted V
+	n.hosting = hosting[:count]
+	for _, host := range n.hosting {
+		vectorOr(&hosted, &w.rows[host])
+	}
+	w.walker.fuel -= len(hosts)
+	vectorAnd(&n.candidates, &hosted)
+	return vectorMeets(&n.candidates, &hosted)
+}
+
 func (w *denseWorker[V]) with(chosen Set, v int32) Set {
 	added := [1]int32{w.vertices[v]}
 	return w.arena.extend(chosen, added[:])
@@ -92,9 +120,12 @@ func (w *denseWorker[V]) search(n *denseNode[V]) {
 	for {
 		var inAll, inSome, forced V
 		vectorFill(&inAll)
-		for _, e := range n.uncovered {
+		for at, e := range n.uncovered {
 			vectorAnd(&inAll, &w.rows[e])
 			vectorOr(&inSome, &w.rows[e])
+			if at%32 == 31 && !vectorMeets(&inAll, &n.candidates) && vectorLastOutside(&n.candidates, &inSome) < 0 {
+				break
+			}
 		}
 		vectorAnd(&n.candidates, &inSome)
 		n.protect(w.rows)
@@ -110,7 +141,7 @@ func (w *denseWorker[V]) search(n *denseNode[V]) {
 		if fewest > 1 {
 			n.branches = appendVector(n.branches[:0], &n.branched)
 			if w.walker.walk(n, 0, len(n.branches)) {
-				w.r.reserve(-bytesOf(n.critical) - bytesOf(n.uncovered) - bytesOf(n.ends))
+				w.r.reserve(-bytesOf(n.critical) - bytesOf(n.uncovered) - bytesOf(n.ends) - bytesOf(n.hosting))
 				return
 			}
 		}
@@ -156,16 +187,19 @@ func (n *denseNode[V]) pickEdge(rows []V, forced *V) (fewest int) {
 	best := uint64(1) << 63 // a count above an edge
 	for _, e := range n.uncovered {
 		count := 0
-		for i := range len(*forced) {
-			count += bits.OnesCount64(rows[e][i] & n.candidates[i])
+		for i, row := 0, &rows[e]; i < len(*row); i++ {
+			count += bits.OnesCount64((*row)[i] & n.candidates[i])
 		}
 		if best = min(best, uint64(count)<<32|uint64(e)); count == 0 {
 			return 0
 		}
-		for i, only := 0, -uint64(oneIf(count == 1)); i < len(*forced); i++ {
-			(*forced)[i] |= rows[e][i] & n.candidates[i] & only
+		if len(*forced) <= 2 || count == 1 {
+			for i, only := 0, -uint64(oneIf(count == 1)); i < len(*forced); i++ {
+				(*forced)[i] |= rows[e][i] & only
+			}
 		}
 	}
+	vectorAnd(forced, &n.candidates)
 	n.branched = rows[uint32(best)]
 	vectorAnd(&n.branched, &n.candidates)
 	return int(best >> 32)

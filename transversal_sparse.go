@@ -48,18 +48,13 @@ func listSparse(h *hypergraph) {
 	}, func(w *sparseWorker) { w.search(0) })
 }
 
-func (n *sparseNode) visit(w *sparseWorker, branch int) {
-	w.at(n, func() { w.take(branch, func() { w.search(branch) }) })
-}
+func (n *sparseNode) visit(w *sparseWorker, branch int) { w.take(branch, func() { w.search(branch) }) }
 
-// at calls do with the state at a node. If another worker gave the node away, it gets there from the root.
-func (w *sparseWorker) at(n *sparseNode, do func()) {
-	if w.node == n {
-		do()
-	} else if n.parent == nil {
+func (n *sparseNode) seat(w *sparseWorker, do func()) {
+	if n.parent == nil {
 		w.open(n, do)
 	} else {
-		w.at(n.parent, func() { w.take(n.via, func() { w.open(n, do) }) })
+		n.parent.seat(w, func() { w.take(n.via, func() { w.open(n, do) }) })
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 
 // A vector is a set of a few indexes. The compiler makes its own code for each width.
 type vector interface {
-	[1]uint64 | [2]uint64 | [3]uint64 | [4]uint64 | [8]uint64 | [16]uint64 | [32]uint64 | [128]uint64
+	[1]uint64 | [2]uint64 | [3]uint64 | [4]uint64 | [8]uint64 | [16]uint64 | [32]uint64 | [64]uint64 | [128]uint64
 }
 
 // vectorWords lists the widths of vectors.
-var vectorWords = [...]int{1, 2, 3, 4, 8, 16, 32, 128}
+var vectorWords = [...]int{1, 2, 3, 4, 8, 16, 32, 64, 128}
 
 func vectorAdd[V vector](v *V, i int32) { (*v)[uint32(i)/64] |= bit(i) }
 
