@@ -12,7 +12,7 @@ type ruleIndex struct {
 	r        *run
 	likely   []int32 // for each attribute, how likely it is to be met
 	rules    []implication
-	firsts []uint64 // the first word of each premise, which settles most tests
+	firsts   []uint64     // the first word of each premise, which settles most tests
 	edges    [][]ruleEdge // for each node, by attribute
 	roots    []int32      // for each attribute, a node or -1
 	always   []int32      // the tests of the rules with an empty premise

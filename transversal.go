@@ -41,7 +41,7 @@ type hypergraph struct {
 // transversalWidth returns the place in vectorWords of the vectors that serve a hypergraph best, or -1 if lists do.
 var transversalWidth = func(h *hypergraph) int {
 	width := vectorWidth(len(h.vertices))
-	if width >= 0 && vectorWords[width] > 8 && 2*h.edges.crosses() < int64(vectorWords[width])*int64(len(h.edges)) {
+	if width >= 0 && vectorWords[width] > 4 && h.edges.crosses() < int64(vectorWords[width])*int64(len(h.edges)) {
 		return -1
 	}
 	return width

@@ -20,21 +20,25 @@ type sparseWorker struct {
 	arena  arena
 
 	node     *sparseNode // the one that the state stands at
-	path     []int32     // at each depth, the branch taken
+	allowed  int         // how many of its branches are candidates again
 	chosen   []int32
-	offers   []branchPlace // for each vertex, the deepest branch that it is
-	hits     []int32       // for each edge, the chosen vertices in it
-	owners   []int32       // for each edge, the XOR of those vertices
-	critical []int32       // for each chosen vertex, the number of its critical edges
+	banned   []bool  // for each vertex, whether it is no candidate
+	open     []int32 // for each edge, the candidates in it
+	hits     []int32 // for each edge, the chosen vertices in it
+	owners   []int32 // for each edge, the XOR of those vertices
+	critical []int32 // for each chosen vertex, the number of its critical edges
 
 	uncovered []int32 // edges; those past its length have been covered, the latest first
 	place     []int32 // of each edge in uncovered
-	list      []int32
-	edgeList  []int32
+
+	// A linked list with all uncovered edges that have at most one candidate, and some others.
+	urgent     []urgentEdge
+	mostUrgent int32 // one more than the place of its head
+
+	list, edgeList []int32
 }
 
-// A branchPlace is a depth, plus one, and a branch there. The zero value is no place.
-type branchPlace struct{ depth, branch int32 }
+type urgentEdge struct{ edge, next int32 }
 
 func listSparse(h *hypergraph) {
 	h.holders = h.edges.transpose(h.r, len(h.vertices))
@@ -43,8 +47,13 @@ func listSparse(h *hypergraph) {
 		h.r.reserve(16*int64(m) + 200*int64(min(m, n)) + 12*int64(n))
 		uncovered := sequence(0, m)
 		slices.Reverse(uncovered) // the small edges are looked at first
-		return &sparseWorker{hypergraph: h, walker: w, outbox: newOutbox(h.results, w), uncovered: uncovered, place: positions(uncovered, m),
-			offers: make([]branchPlace, n), critical: make([]int32, n), hits: make([]int32, m), owners: make([]int32, m)}
+		s := &sparseWorker{hypergraph: h, walker: w, outbox: newOutbox(h.results, w), uncovered: uncovered, place: positions(uncovered, m),
+			banned: make([]bool, n), critical: make([]int32, n), open: make([]int32, m), hits: make([]int32, m), owners: make([]int32, m)}
+		for e, edge := range h.edges {
+			s.open[e] = edge.size
+			s.watch(int32(e))
+		}
+		return s
 	}, func(w *sparseWorker) { w.search(0) })
 }
 
@@ -52,30 +61,60 @@ func (n *sparseNode) visit(w *sparseWorker, branch int) { w.take(branch, func() 
 
 func (n *sparseNode) seat(w *sparseWorker, do func()) {
 	if n.parent == nil {
-		w.open(n, do)
+		w.enter(n, do)
 	} else {
-		n.parent.seat(w, func() { w.take(n.via, func() { w.open(n, do) }) })
+		n.parent.seat(w, func() { w.take(n.via, func() { w.enter(n, do) }) })
 	}
 }
 
-// open calls do with the branches of a child of the present node on offer.
-func (w *sparseWorker) open(n *sparseNode, do func()) {
-	before := pick(w.offers, n.branches)
-	for branch, v := range n.branches {
-		w.offers[v] = branchPlace{int32(len(w.path) + 1), int32(branch)}
+// enter calls do with the state at a child of the present node, and all its branches ruled out.
+func (w *sparseWorker) enter(n *sparseNode, do func()) {
+	allowed, urgent, mostUrgent := w.allowed, len(w.urgent), w.mostUrgent
+	for _, v := range n.branches {
+		w.banned[v] = true
 	}
-	w.node = n
+	// A lone branch is chosen at once, so its edges need no count.
+	counted := len(n.branches) > 1
+	for at := 0; counted && at < len(n.branches); at++ {
+		for _, e := range w.holders[n.branches[at]].membersIn(&w.edgeList) {
+			w.open[e]--
+			w.watch(e)
+		}
+	}
+	w.node, w.allowed = n, 0
 	do()
-	w.node = n.parent
-	for branch, v := range n.branches {
-		w.offers[v] = before[branch]
+	if counted {
+		w.allow(len(n.branches))
+	} else if len(n.branches) == 1 {
+		w.banned[n.branches[0]] = false
+	}
+	w.node, w.allowed, w.urgent, w.mostUrgent = n.parent, allowed, w.urgent[:urgent], mostUrgent
+}
+
+// watch notes an edge if it is urgent.
+func (w *sparseWorker) watch(e int32) {
+	if w.open[e] == 1 && w.hits[e] == 0 {
+		w.urgent = append(w.urgent, urgentEdge{e, w.mostUrgent})
+		w.mostUrgent = int32(len(w.urgent))
+	}
+}
+
+// allow makes the first branches of the present node candidates again.
+func (w *sparseWorker) allow(branches int) {
+	for ; w.allowed < branches; w.allowed++ {
+		v := w.node.branches[w.allowed]
+		w.banned[v] = false
+		for _, e := range w.holders[v].membersIn(&w.edgeList) {
+			w.open[e]++
+		}
 	}
 }
 
 // take calls do with the vertex of a branch chosen, unless that leaves another without a critical edge.
 func (w *sparseWorker) take(branch int, do func()) {
+	w.allow(branch)
 	v, minimal := w.node.branches[branch], true
-	covered := len(w.uncovered)
+	covered, mostUrgent := len(w.uncovered), w.mostUrgent
 	for _, e := range w.holders[v].membersIn(&w.edgeList) {
 		if w.hits[e] == 0 {
 			w.cover(e)
@@ -89,9 +128,9 @@ func (w *sparseWorker) take(branch int, do func()) {
 	w.critical[v] = int32(covered - len(w.uncovered))
 	w.walker.fuel -= 16 + 4*w.holders[v].Len()
 	if minimal {
-		w.path, w.chosen = append(w.path, int32(branch)), append(w.chosen, w.vertices[v])
+		w.chosen = append(w.chosen, w.vertices[v])
 		do()
-		w.path, w.chosen = w.path[:len(w.path)-1], w.chosen[:len(w.chosen)-1]
+		w.chosen = w.chosen[:len(w.chosen)-1]
 	}
 	for _, e := range w.holders[v].membersIn(&w.edgeList) {
 		w.owners[e] ^= v
@@ -99,7 +138,7 @@ func (w *sparseWorker) take(branch int, do func()) {
 			w.critical[w.owners[e]]++
 		}
 	}
-	w.uncovered = w.uncovered[:covered]
+	w.uncovered, w.mostUrgent = w.uncovered[:covered], mostUrgent
 }
 
 // cover moves an edge just past the end of uncovered.
@@ -120,40 +159,29 @@ func (w *sparseWorker) search(via int) {
 		w.outbox.put(w.arena.copyList(w.arena.sort(w.list, int(slices.Max(w.list))+1)))
 		return
 	}
-	n := &sparseNode{w.node, via, w.pickEdge(via)}
-	w.open(n, func() { w.walker.walk(n, 0, len(n.branches)) })
+	n := &sparseNode{parent: w.node, via: via}
+	for _, v := range w.edges[w.pickEdge()].membersIn(&w.edgeList) {
+		if !w.banned[v] {
+			n.branches = append(n.branches, v)
+		}
+	}
+	w.enter(n, func() { w.walker.walk(n, 0, len(n.branches)) })
 }
 
-// pickEdge returns the candidates of an uncovered edge that has few. It looks at only some edges:
-// first at those of the vertices that have just been ruled out.
-func (w *sparseWorker) pickEdge(via int) (fewest []int32) {
-	const looks = 64
-	edges := make([]int32, 0, looks)
-	if w.node != nil {
-		for _, v := range w.node.branches[via+1 : min(via+looks, len(w.node.branches))] {
-			left := looks
-			for e := range w.holders[v].All() {
-				if left--; left == 0 || len(edges) == looks-4 {
-					break
-				} else if w.hits[e] == 0 {
-					edges = append(edges, int32(e))
-				}
-			}
+// pickEdge returns an uncovered edge with at most one candidate, or else the best of a sample.
+func (w *sparseWorker) pickEdge() int32 {
+	for ; w.mostUrgent > 0; w.mostUrgent = w.urgent[w.mostUrgent-1].next {
+		if e := w.urgent[w.mostUrgent-1].edge; w.hits[e] == 0 && w.open[e] <= 1 {
+			return e
 		}
 	}
-	for at, e := range append(edges, w.uncovered[max(0, len(w.uncovered)-4):]...) {
-		w.list = w.list[:0]
-		for _, v := range w.edges[e].membersIn(&w.edgeList) {
-			if offer := w.offers[v]; offer.depth == 0 || offer.branch < w.path[offer.depth-1] {
-				w.list = append(w.list, v)
-			}
-		}
-		if w.walker.fuel -= w.edges[e].Len(); at == 0 || len(w.list) < len(fewest) {
-			fewest = append(fewest[:0], w.list...)
-		}
-		if len(fewest) <= 1 {
-			break
+	sample := w.uncovered[max(0, len(w.uncovered)-256):]
+	w.walker.fuel -= len(sample)
+	best := sample[len(sample)-1]
+	for _, e := range sample {
+		if w.open[e] < w.open[best] {
+			best = e
 		}
 	}
-	return fewest
+	return best
 }
