@@ -121,7 +121,7 @@ func BenchmarkExplainRules(b *testing.B) {
 
 func BenchmarkFormats(b *testing.B) {
 	k := denseContext(20_000, 200, 0.1)
-	for _, f := range []Format{CXT, CSV, FIMI} {
+	for _, f := range []Format{CXT, CSV, FIMI, SLF, CEX, Pairs} {
 		var text bytes.Buffer
 		must(0, k.Write(&text, f))
 		b.Run(fmt.Sprint("read/", f), func(b *testing.B) {
@@ -271,6 +271,47 @@ func BenchmarkTransversals(b *testing.B) {
 		b.Run(in.name, func(b *testing.B) {
 			for k := in.make(b); b.Loop(); {
 				list(b, k)
+			}
+		})
+	}
+}
+
+func BenchmarkMillionPairs(b *testing.B) {
+	text := written(sparseContext(100_000, 10_000, 10), Pairs)
+	for b.Loop() {
+		must(readText(Pairs, text))
+	}
+}
+
+// BenchmarkTable reads and scales a table of a name, two numbers, a word, a list and a yes or no.
+func BenchmarkTable(b *testing.B) {
+	for _, rows := range []int{100, 100_000, 1_000_000} {
+		b.Run(fmt.Sprint(rows), func(b *testing.B) {
+			rng, text := seeded(1), bytes.NewBufferString("name,size,age,colour,parts,free\n")
+			for g := range rows {
+				fmt.Fprintf(text, "item %d,%.4f,%d,c%d,\"p%d, p%d\",%s\n", g, 1000*rng.Float64(), rng.IntN(90), rng.IntN(20),
+					rng.IntN(30), rng.IntN(30), oneOf(rng, "Yes", "no", "?", "Yes[2]"))
+			}
+			for b.Loop() {
+				must(must(ReadTable(bytes.NewReader(text.Bytes()), nil)).Context(nil))
+			}
+		})
+	}
+}
+
+func BenchmarkDraw(b *testing.B) {
+	for _, k := range []*Context{denseContext(15, 10, 0.5), denseContext(40, 19, 0.5), denseContext(1900, 100, 0.1)} {
+		p := must(k.Poset(b.Context(), []Structure{AllConcepts(), AOC()}[oneIf(k.objects.n > 100)], nil))
+		b.Run(fmt.Sprint("SVG/", p.Len()), func(b *testing.B) {
+			for b.Loop() {
+				must(0, p.WriteSVG(io.Discard, nil))
+			}
+		})
+	}
+	for _, name := range []string{"rivers49", "rivers18000"} {
+		b.Run("JSON/"+name, func(b *testing.B) {
+			for file := dataPath(b, "families", name+".rcft.gz"); b.Loop(); {
+				must(0, must(must(ReadRCFFile(file)).Run(b.Context(), nil)).WriteJSON(io.Discard))
 			}
 		})
 	}

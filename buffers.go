@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 )
@@ -70,4 +71,13 @@ func renumber(indexes, table []int32) {
 			indexes[at] = table[i]
 		}
 	}
+}
+
+func isAscending[T cmp.Ordered](list []T) bool {
+	for at := 1; at < len(list); at++ {
+		if list[at-1] >= list[at] {
+			return false
+		}
+	}
+	return true
 }

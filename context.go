@@ -39,22 +39,11 @@ func contextOfRows(objects, attributes Names, rows matrix) *Context {
 // FromPairs returns the context with a cross for each pair of an object and an attribute.
 // Both are numbered in the order of their first pair. Pairs may repeat.
 func FromPairs(pairs iter.Seq2[string, string]) *Context {
-	var objects, attributes namer
-	var objectOf, attributeOf []int32
+	var list pairList
 	for object, attribute := range pairs {
-		objectOf = append(objectOf, objects.number(object))
-		attributeOf = append(attributeOf, attributes.number(attribute))
+		list.add(object, attribute)
 	}
-	r := unbounded()
-	byObject := group(r, objectOf, len(objects.list))
-	rows := buildMatrix(r, byObject.len(), func(a *arena, g int) Set {
-		row := byObject.at(g)
-		for at, pair := range row {
-			row[at] = attributeOf[pair]
-		}
-		return a.ofList(sortUnique(row))
-	})
-	return contextOfRows(objects.names(), attributes.names(), rows)
+	return list.context()
 }
 
 // Objects returns the names of the objects.

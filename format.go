@@ -25,14 +25,18 @@ type Format string
 
 // The formats of contexts, for [Read] and [Context.Write].
 const (
-	CXT  Format = "cxt"  // Burmeister's format (.cxt, .ctx)
-	CSV  Format = "csv"  // a cross table with names in the first row and column (.csv, .tsv)
-	FIMI Format = "fimi" // an object on each line, as attribute numbers (.dat, .fimi); it keeps no names
+	CXT   Format = "cxt"   // Burmeister's format (.cxt, .ctx)
+	CSV   Format = "csv"   // a cross table with names in the first row and column (.csv, .tsv)
+	FIMI  Format = "fimi"  // an object on each line, as attribute numbers (.dat, .fimi); it keeps no names
+	CEX   Format = "cex"   // the XML of ConExp (.cex)
+	SLF   Format = "slf"   // the format of Galicia (.slf)
+	Pairs Format = "pairs" // an object and an attribute on each line (.pairs); attributes come in the order of their first pair
 )
 
 // The formats of families, for [ReadRCF] and [RCF.Write].
 const (
-	RCFT Format = "rcft" // the tables of FCA4J and RCAExplore (.rcft, and .rcfgz for gzip)
+	RCFT  Format = "rcft"  // the tables of FCA4J and RCAExplore (.rcft, and .rcfgz for gzip)
+	RCFAL Format = "rcfal" // the JSON of FCA4J (.rcfal, .json)
 )
 
 // A codec reads and writes one format.
@@ -46,15 +50,19 @@ type codec[T any] struct {
 
 var (
 	contextCodecs = map[Format]codec[*Context]{
-		CXT:  {readCXT, writeCXT},
-		CSV:  {readCSV, writeCSV},
-		FIMI: {readFIMI, writeFIMI},
+		CXT:   {readCXT, writeCXT},
+		CSV:   {readCSV, writeCSV},
+		FIMI:  {readFIMI, writeFIMI},
+		CEX:   {readCEX, writeCEX},
+		SLF:   {readSLF, writeSLF},
+		Pairs: {readPairs, writePairs},
 	}
 	familyCodecs = map[Format]codec[*RCF]{
-		RCFT: {readRCFT, writeRCFT},
+		RCFT:  {readRCFT, writeRCFT},
+		RCFAL: {readRCFAL, writeRCFAL},
 	}
 	// otherExtensions holds those that are not the name of their format.
-	otherExtensions = map[string]Format{"ctx": CXT, "tsv": CSV, "dat": FIMI, "rcfgz": RCFT + gzipSuffix}
+	otherExtensions = map[string]Format{"ctx": CXT, "tsv": CSV, "dat": FIMI, "json": RCFAL, "rcfgz": RCFT + gzipSuffix}
 )
 
 const gzipSuffix = ".gz"
@@ -171,7 +179,7 @@ func checkName(f Format, forbidden, name string) error {
 	case name != strings.TrimSpace(name):
 		fault = errors.New("begins or ends with white space")
 	case at >= 0:
-		fault = fmt.Errorf("has %q in it", name[at])
+		fault = fmt.Errorf("has %q in it", []rune(name[at:])[0])
 	case !isText([]byte(name)):
 		fault = errors.New("is not UTF-8 text")
 	default:

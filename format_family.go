@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,7 +9,7 @@ import (
 	"strings"
 )
 
-// This file holds the names that family files give to quantifiers and structures.
+// This file holds what the formats of families share.
 
 // maxSections is the most contexts and relations in a file.
 const maxSections = 10_000
@@ -103,7 +104,8 @@ func parseStructure(algo string, objects int) (Structure, error) {
 	return s, nil
 }
 
-func formatStructure(s Structure, objects int) (string, error) {
+func formatStructure(m member) (string, error) {
+	s, objects := m.structure, m.context.objects.n
 	if name := spell(structureNames, s); name != "" {
 		return name, nil
 	}
@@ -112,8 +114,58 @@ func formatStructure(s Structure, objects int) (string, error) {
 			return "iceberg " + strconv.Itoa(percent), nil
 		}
 	}
-	return "", fmt.Errorf("the format cannot hold a minimum support of %d, which is no whole percentage of %d objects", s.minSupport, objects)
+	return "", fmt.Errorf("context %q: the format cannot hold a minimum support of %d, which is no whole percentage of %d objects", m.name, s.minSupport, objects)
 }
 
 // percentOf rounds down.
 func percentOf(n, percent int) int { return int(int64(n) * int64(percent) / 100) }
+
+// A roster is the objects of a context, as a file names them.
+type roster struct {
+	context string
+	given   []string
+	names   Names
+	repeats map[string]int // how many objects have each name that is repeated
+}
+
+func newRoster(context string, given []string) *roster {
+	r := &roster{context, given, newNames(given), map[string]int{}}
+	for g, name := range given {
+		if r.names.at(g) != name {
+			r.repeats[name] = max(r.repeats[name], 1) + 1
+		}
+	}
+	return r
+}
+
+// match returns the objects that a relation lists, or the place of a name that is wrong.
+// A repeated name stands for the objects of that name in their order, so all must be listed.
+func (r *roster) match(listed []string) (objects Names, culprit int, err error) {
+	if slices.Equal(listed, r.given) {
+		return r.names, 0, nil
+	}
+	counts := make(map[string]int, len(listed))
+	for _, name := range listed {
+		counts[name]++
+	}
+	for at, name := range listed {
+		if r.names.find(name, at) < 0 {
+			return Names{}, at, fmt.Errorf("%s is not an object of %q", excerpt(name), r.context)
+		}
+		if want := max(r.repeats[name], 1); counts[name] != want {
+			return Names{}, at, fmt.Errorf("the relation lists %s %d times, but %q has %d of that name", excerpt(name), counts[name], r.context, want)
+		}
+	}
+	return newNames(listed), 0, nil
+}
+
+// checkNames is checkName for all names of a family: those of its tables, and those within them.
+func (f *RCF) checkNames(format Format, forbidden, forbiddenWithin string) (err error) {
+	for _, m := range f.members {
+		err = cmp.Or(err, checkName(format, forbidden, m.name), m.context.checkNames(format, forbiddenWithin))
+	}
+	for _, rel := range f.relations {
+		err = cmp.Or(err, checkName(format, forbidden, rel.name))
+	}
+	return err
+}

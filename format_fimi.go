@@ -63,15 +63,6 @@ func readFIMI(t *text) (*Context, error) {
 
 func isSeparator(c byte) bool { return c == ' ' || c == '\t' }
 
-func isAscending(list []int32) bool {
-	for at := 1; at < len(list); at++ {
-		if list[at-1] >= list[at] {
-			return false
-		}
-	}
-	return true
-}
-
 // fimiContext numbers the attributes, given the keys of each row, their bound, and the keys of the large numbers.
 func fimiContext(rows [][]int32, keys int, large map[uint64]int32) *Context {
 	attributeOf := make([]int32, keys)

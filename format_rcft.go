@@ -31,8 +31,8 @@ type rcftSection struct {
 	line          int
 	settings      map[string]rcftSetting
 	grid
-	repeats map[string]int // in a context, how many objects have each name that is repeated
-	guess   []string       // names that the rows may well have, to spare their copies
+	roster *roster  // of a context, once it is added
+	guess  []string // names that the rows may well have, to spare their copies
 }
 
 type rcftSetting struct {
@@ -64,6 +64,9 @@ func readRCFT(t *text) (*RCF, error) {
 		if len(sections) > maxSections {
 			return nil, t.errorf("%w: there are more than %d contexts and relations", ErrLimit, maxSections)
 		}
+	}
+	if t.line == 0 {
+		return nil, t.errorf("the file is empty")
 	}
 	// A relation may come before the contexts that it links.
 	f := &RCF{}
@@ -172,15 +175,10 @@ func (s *rcftSection) readRow(line int, row []byte) error {
 }
 
 func (s *rcftSection) addContext(f *RCF) error {
-	k := s.context(newNames(s.objects), newNames(s.attributes()))
+	s.roster = newRoster(s.name, s.objects)
+	k := s.context(s.roster.names, newNames(s.attributes()))
 	if err := f.add(s.name, k); err != nil {
 		return lineError(s.line, "%w", err)
-	}
-	s.repeats = map[string]int{}
-	for g, name := range s.objects {
-		if k.objects.at(g) != name {
-			s.repeats[name] = max(s.repeats[name], 1) + 1
-		}
 	}
 	algo, found := s.settings["algo"]
 	if !found {
@@ -200,17 +198,18 @@ func (s *rcftSection) addRelation(f *RCF, sections []*rcftSection) error {
 		if !found {
 			return lineError(s.line, "relation %q has no %s line", s.name, key)
 		}
-		member, err := f.member(setting.value)
-		if err != nil {
+		if _, err := f.member(setting.value); err != nil {
 			return lineError(setting.line, "%w", err)
 		}
 		names, line := s.objects, func(at int) int { return int(s.lines[at]) }
 		if key == "target" {
 			names, line = s.attributes(), func(int) int { return s.headerLine }
 		}
-		if ends[i], err = findSection(sections, setting.value).match(f.members[member].context.objects, names, line); err != nil {
-			return err
+		matched, culprit, err := findSection(sections, setting.value).roster.match(names)
+		if err != nil {
+			return lineError(line(culprit), "%w", err)
 		}
+		ends[i] = matched
 	}
 	scaling := s.settings["scaling"]
 	q, err := parseQuantifier(cmp.Or(scaling.value, "exist"))
@@ -223,49 +222,31 @@ func (s *rcftSection) addRelation(f *RCF, sections []*rcftSection) error {
 	return nil
 }
 
-// match returns the objects of this context that a relation lists, each on some line.
-// A repeated name stands for the objects of that name in their order, so all must be listed.
-func (s *rcftSection) match(objects Names, listed []string, line func(at int) int) (Names, error) {
-	if slices.Equal(listed, s.objects) {
-		return objects, nil
-	}
-	counts := make(map[string]int, len(listed))
-	for _, name := range listed {
-		counts[name]++
-	}
-	for at, name := range listed {
-		if objects.find(name, at) < 0 {
-			return Names{}, lineError(line(at), "%s is not an object of %q", excerpt(name), s.name)
-		}
-		if want := max(s.repeats[name], 1); counts[name] != want {
-			return Names{}, lineError(line(at), "the relation lists %s %d times, but %q has %d of that name", excerpt(name), counts[name], s.name, want)
-		}
-	}
-	return newNames(listed), nil
-}
-
 func writeRCFT(w *bufio.Writer, f *RCF) error {
+	if err := f.checkNames(RCFT, "\r\n", "|\r\n"); err != nil {
+		return err
+	}
 	type section struct {
 		head  string
 		table *Context
 	}
 	var sections []section
 	for _, m := range f.members {
-		algo, err := formatStructure(m.structure, m.context.objects.n)
-		if err := cmp.Or(err, checkName(RCFT, "\r\n", m.name), m.context.checkNames(RCFT, "|\r\n")); err != nil {
-			return fmt.Errorf("context %q: %w", m.name, err)
+		algo, err := formatStructure(m)
+		if err != nil {
+			return err
 		}
 		sections = append(sections, section{fmt.Sprintf("%s %s\nalgo %s\n", contextKeyword, m.name, algo), m.context})
 	}
 	for _, rel := range f.relations {
-		if err := checkName(RCFT, "\r\n", rel.name); err != nil {
-			return err
-		}
 		from, to := f.members[rel.from], f.members[rel.to]
 		for _, q := range rel.quantifiers {
 			head := fmt.Sprintf("%s %s\nsource %s\ntarget %s\nscaling %s\n", relationKeyword, rel.name, from.name, to.name, formatQuantifier(q))
 			sections = append(sections, section{head, &Context{from.context.objects, to.context.objects, rel.links}})
 		}
+	}
+	if len(sections) == 0 {
+		w.WriteString("# an empty family\n")
 	}
 	for _, s := range sections {
 		w.WriteString(s.head + "||")

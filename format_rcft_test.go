@@ -29,7 +29,7 @@ func requireSameFamily(t *testing.T, want, got *RCF) {
 func TestFamiliesReadBackEqual(t *testing.T) {
 	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, _ *Options) {
 		f := randomFamily(rng).rcf()
-		format := RCFT + oneOf[Format](rng, "", ".gz")
+		format := oneOf(rng, RCFT, RCFAL) + oneOf[Format](rng, "", ".gz")
 		requireSameFamily(t, f, must(readFamily(format, written(f, format))))
 		if len(f.members[0].context.objects.all()) > 0 {
 			requireWriteErrors(t, func(w io.Writer) error { return f.Write(w, format) })
@@ -100,9 +100,9 @@ func TestNamesOfQuantifiersAndStructures(t *testing.T) {
 	}
 	for algo, want := range map[string]Structure{"ares": AOC(), "fca": AllConcepts(), "ocposet": ObjectConcepts(), "iceberg 7": Iceberg(3)} {
 		require.Equal(t, want, must(parseStructure(algo, 50)), algo)
-		require.Equal(t, want, must(parseStructure(must(formatStructure(want, 50)), 50)), algo)
+		require.Equal(t, want, must(parseStructure(must(formatStructure(member{"k", identityContext(50), want})), 50)), algo)
 	}
-	_, err := formatStructure(Iceberg(3), 1000)
+	_, err := formatStructure(member{"k", identityContext(1000), Iceberg(3)})
 	require.ErrorContains(t, err, "cannot hold a minimum support of 3")
 }
 
@@ -150,5 +150,43 @@ func FuzzRCFT(f *testing.F) {
 			return
 		}
 		requireSameFamily(t, family, must(readFamily(RCFT, written(family, RCFT))))
+	})
+}
+
+const typedRCFAL = `{"familyName": "f",
+"FormalContexts": [{"name": "k", "objects": ["a", "b"], "attributes": ["m"], "adjList": [[1, 0], [1, 0]]}],
+"RelationalContexts": [{"name": "r", "source": "k", "target": "k", "scaling": "equality",
+  "sourceObjects": ["b"], "targetObjects": ["b", "a"], "adjList": [[0, 1]]}]}
+`
+
+func TestRCFAL(t *testing.T) {
+	var want RCF
+	require.NoError(t, want.Add("k", parse("a: b:m")))
+	require.NoError(t, want.Relate("r", "k", "k", parse("b:a"), Equals()))
+	for _, text := range resaved(typedRCFAL) {
+		requireSameFamily(t, &want, must(readFamily(RCFAL, text)))
+	}
+	for change, want := range map[[2]string]string{
+		{`[[0, 1]]`, `[[0, 2]]`}:    "RelationalContexts[0]: adjList[0] is not a row below 1 and a column below 2",
+		{`[[0, 1]]`, `[[0, 1, 1]]`}: "adjList[0] is not",
+		{`[[0, 1]]`, `[[0, null]]`}: "adjList[0] is not",
+		{`[[0, 1]]`, `[[0, 1]`}:     "line 4: bad JSON",
+		{`["m"]`, `[7]`}:            "line 2: FormalContexts.attributes cannot be of type number",
+		{`["b"]`, `["c"]`}:          `"c" is not an object of "k"`,
+		{`"equality"`, `"most"`}:    "unknown scaling",
+		{`"FormalC`, `"C`}:          "not an RCFAL file",
+	} {
+		_, err := readFamily(RCFAL, strings.Replace(typedRCFAL, change[0], change[1], 1))
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func FuzzRCFAL(f *testing.F) {
+	f.Add(typedRCFAL)
+	f.Fuzz(func(t *testing.T, text string) {
+		var again strings.Builder
+		if family, err := readFamily(RCFAL, text); err == nil && family.Write(&again, RCFAL) == nil {
+			requireSameFamily(t, family, must(readFamily(RCFAL, again.String())))
+		}
 	})
 }

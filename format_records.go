@@ -1,10 +1,10 @@
 package fca
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 )
@@ -13,8 +13,9 @@ import (
 
 // A record is a row of a CSV file that is not blank.
 type record struct {
-	line   int
-	fields []string
+	line     int
+	fields   []string
+	afterGap bool // a blank row comes before it
 }
 
 // used returns the number of fields up to the last that is not blank.
@@ -30,12 +31,18 @@ func (r record) used() int {
 type records struct {
 	reader *csv.Reader
 	offset int // the number of lines before the reader's first
+	end    int // the line on which the last row ended
 	err    error
 }
 
-// openRecords chooses among comma, semicolon and tab the separator for which the first rows score highest.
-// It obeys a first line such as "sep=;", which Excel writes.
 func openRecords(t *text, score func(sample []record) int) *records {
+	separator, _ := chooseSeparator(t, score)
+	return newRecords(t, separator)
+}
+
+// chooseSeparator returns, of comma, semicolon and tab, the one for which the first rows score highest.
+// It obeys a first line such as "sep=;", which Excel writes.
+func chooseSeparator(t *text, score func(sample []record) int) (best rune, bestScore int) {
 	separators := []rune{',', ';', '\t'}
 	first, _ := t.peek(0)
 	if first = bytes.TrimRight(first, " "); len(first) == len("sep=,") && bytes.EqualFold(first[:4], []byte("sep=")) {
@@ -51,10 +58,10 @@ func openRecords(t *text, score func(sample []record) int) *records {
 		start = append(append(start, line...), '\n')
 		filled += oneIf(len(bytes.Trim(line, " ,;\t")) > 0)
 	}
-	best, bestScore := separators[0], -1
+	bestScore = -1
 	for _, separator := range separators {
 		var sample []record
-		for rs := newRecords(bytes.NewReader(start), separator, 0); ; {
+		for rs := newRecords(&text{source: bufio.NewReader(bytes.NewReader(start))}, separator); ; {
 			r, ok := rs.next()
 			if !ok {
 				break
@@ -65,14 +72,26 @@ func openRecords(t *text, score func(sample []record) int) *records {
 			best, bestScore = separator, s
 		}
 	}
-	return newRecords(t.reader(), best, t.line)
+	return best, bestScore
 }
 
-func newRecords(r io.Reader, separator rune, offset int) *records {
-	reader := csv.NewReader(r)
+func newRecords(t *text, separator rune) *records {
+	// Package csv refuses spaces after a closing quote, which people type.
+	quoted := false
+	reader := csv.NewReader(t.reader(func(line []byte) []byte {
+		kept := line[:0]
+		for end := bytes.IndexByte(line, '"'); end >= 0; end = bytes.IndexByte(line, '"') {
+			if kept, line, quoted = append(kept, line[:end+1]...), line[end+1:], !quoted; !quoted {
+				if rest := bytes.TrimLeft(line, " "); len(rest) == 0 || rune(rest[0]) == separator {
+					line = rest
+				}
+			}
+		}
+		return append(kept, line...)
+	}))
 	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
 	reader.TrimLeadingSpace = separator != '\t'
-	return &records{reader: reader, offset: offset}
+	return &records{reader: reader, offset: t.line}
 }
 
 // next returns the next row that is not blank. Its slice of fields lasts until the next call.
@@ -85,6 +104,8 @@ func (rs *records) next() (r record, ok bool) {
 			return record{}, false
 		} else if r.fields = fields; r.used() > 0 {
 			r.line, _ = rs.reader.FieldPos(0)
+			last, _ := rs.reader.FieldPos(len(fields) - 1)
+			r.afterGap, rs.end = rs.end > 0 && r.line > rs.end+1, last+strings.Count(fields[len(fields)-1], "\n")
 			r.line += rs.offset
 			return r, true
 		}
@@ -92,7 +113,7 @@ func (rs *records) next() (r record, ok bool) {
 	return record{}, false
 }
 
-func (r record) clone() record { return record{r.line, slices.Clone(r.fields)} }
+func (r record) clone() record { return record{r.line, slices.Clone(r.fields), r.afterGap} }
 
 // isFormula reports whether a spreadsheet could take a name for a formula, apart from any ' at its start.
 func isFormula(name string) bool {

@@ -21,7 +21,6 @@ type namedRules struct {
 	rules []Rule
 	name  func(m int) string // for a list in JSON
 	term  func(m int) string // for a list in one string
-	and   string             // stands between terms
 }
 
 var ruleCodecs = map[Format]codec[namedRules]{Text: {write: writeRulesText}, CSV: {write: writeRulesCSV}, JSON: {write: writeRulesJSON}}
@@ -29,14 +28,21 @@ var ruleCodecs = map[Format]codec[namedRules]{Text: {write: writeRulesText}, CSV
 // WriteRules writes rules with the names of the context's attributes, as [Text], [CSV] or [JSON].
 // In the first two, commas separate the names, and one that could be misread is quoted as in Go.
 func (k *Context) WriteRules(w io.Writer, rules []Rule, f Format) error {
-	term := func(m int) string {
-		name := k.attributes.At(m)
-		if strings.Contains(name, ", ") || name == "{}" {
-			return strconv.Quote(name)
-		}
-		return quoteName(name)
+	term := func(m int) string { return listedName(k.attributes.At(m)) }
+	return prefixed(encode(ruleCodecs, w, f, namedRules{rules, k.attributes.At, memoized(k.attributes.n, term)}))
+}
+
+// listedName quotes a name that would not read as one in a list. A comma within parentheses does no harm.
+func listedName(name string) string {
+	plain, depth := name != "" && name != "{}" && name[0] != '"' && name == strings.TrimSpace(name), 0
+	for at, c := range name {
+		depth += oneIf(c == '(') - oneIf(c == ')')
+		plain = plain && depth >= 0 && c != '→' && strconv.IsPrint(c) && (depth > 0 || !strings.HasPrefix(name[at:], ", "))
 	}
-	return prefixed(encode(ruleCodecs, w, f, namedRules{rules, k.attributes.At, memoized(k.attributes.n, term), ", "}))
+	if !plain || depth != 0 {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 // memoized returns a function that asks name only once for each index below n.
@@ -54,7 +60,7 @@ func (n namedRules) join(attributes Set) string {
 	var text strings.Builder
 	for m := range attributes.All() {
 		if text.Len() > 0 {
-			text.WriteString(n.and)
+			text.WriteString(", ")
 		}
 		text.WriteString(n.term(m))
 	}

@@ -29,7 +29,7 @@ func written[T interface{ Write(io.Writer, Format) error }](value T, f Format) s
 }
 
 // namedFormats are those that keep names and empty rows.
-var namedFormats = []Format{CXT, CSV}
+var namedFormats = []Format{CXT, CSV, SLF, CEX}
 
 func TestContextsReadBackEqual(t *testing.T) {
 	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, _ *Options) {
@@ -47,6 +47,14 @@ func TestContextsReadBackEqual(t *testing.T) {
 			require.NoError(t, err, written(k, f))
 			requireSameContext(t, k, back)
 		}
+		if pairs := new(strings.Builder); k.Write(pairs, Pairs) == nil {
+			back := must(readText(Pairs, pairs.String()))
+			aligned, _ := back.Transpose().withObjects(k.attributes)
+			require.Equal(t, naiveOf(k), naiveOf(aligned.Transpose()))
+			require.Equal(t, k.Objects().all(), back.Objects().all())
+		} else {
+			require.True(t, slices.Contains(k.crosses.rows(nil), Set{}) || slices.Contains(k.crosses.columns(nil), Set{}))
+		}
 		used := upTo(k.attributes.n, func(m int) bool { return k.Extent(NewSet(m)).Len() > 0 })
 		require.Equal(t, naiveOf(k.Select(span(0, k.objects.n), NewSet(used...))), naiveOf(must(readText(FIMI, written(k, FIMI)))))
 	})
@@ -54,7 +62,7 @@ func TestContextsReadBackEqual(t *testing.T) {
 
 func TestWritersRefuseWhatTheyCannotHold(t *testing.T) {
 	for _, f := range namedFormats {
-		for _, name := range []string{"", " pad", "a\rb", "\xff", "nul\x00"} {
+		for _, name := range []string{"", " pad", "\xff", "nul\x00"} {
 			var text strings.Builder
 			require.ErrorContains(t, must(New([]string{"g"}, []string{name}, []Set{{}})).Write(&text, f), "cannot hold the name")
 			require.Empty(t, text.String())
@@ -81,6 +89,15 @@ func resaved(text string) []string {
 
 // oddFiles holds ways to write the context z:ab a: m:b.
 var oddFiles = map[Format][]string{
+	SLF: {"[LATTICE]\n3\n2\n[objects]\nz\na\nm\n[Attributes]\na\nb\n[Relation]\n1 1 \n0 0\n01\n"},
+	CEX: {`<?xml version="1.0" encoding="UTF-16"?>
+<ConceptualSystem><Contexts><Context><Objects>
+<Object><Name> z </Name><Intent><HasAttribute AttributeIdentifier="7"/><HasAttribute AttributeIdentifier="9"/></Intent></Object>
+<Object><Name><![CDATA[a]]></Name></Object>
+<Object><Intent><HasAttribute AttributeIdentifier="7"/></Intent><Name>&#109;</Name></Object>
+</Objects><Attributes><Attribute Identifier="9"><Name>a</Name></Attribute><Attribute Identifier="7"><Name>b</Name></Attribute></Attributes>
+</Context></Contexts><Lattices><Object><Name>skipped</Name></Object></Lattices></ConceptualSystem>
+`},
 	CXT: {
 		"B\n\n3\n2\n\nz\na\nm\na\nb\nXX\n..\n.X\n",
 		"B\nname\n3\n2\nz\na\nm\na\nb\nxx\n..\n.x\n",
@@ -113,6 +130,15 @@ func TestOddFilesReadLikeCleanOnes(t *testing.T) {
 		}
 	}
 	require.Equal(t, []string{"1", "2"}, must(readText(CXT, "B\n2\n1\n1\n2\nm\nX\n.\n")).Objects().all())
+}
+
+func TestPairs(t *testing.T) {
+	for _, text := range []string{"z,a\nz,b\nm,b\nz,a\n", "z\ta\nz\tb\n\nm\tb\n", "   z    a\n   z \t  b\n   m    b\n", "z; a;\n\"z\";b;\nm;b;\n"} {
+		for _, text := range resaved(text) {
+			requireSameContext(t, parse("z:ab m:b"), must(readText(Pairs, text)))
+		}
+	}
+	require.EqualError(t, parse("g:a h:").Write(io.Discard, Pairs), `fca: format "pairs" cannot hold "h", which has no cross`)
 }
 
 func TestFIMI(t *testing.T) {
@@ -154,6 +180,25 @@ var badFiles = map[Format]map[string]string{
 		"1 2\n3 -4\n":            `line 2: "-4" is not an attribute number`,
 		"1,2\n":                  `line 1: "1,2" is not`,
 		"18446744073709551616\n": "line 1:",
+	},
+	SLF: {
+		"B\n":                                "line 1: an SLF file begins",
+		"[Lattice]\n1\n1\n[Objects]\ng\nh\n": `line 6: expected [Attributes], not "h"`,
+		"[Lattice]\n1\n1\n[Objects]\ng\n[Attributes]\nm\n[relation]\n2\n": "line 9: the row of \"g\" has '2'",
+	},
+	Pairs: {
+		"a,b\nc,d\ne,f,g\n": "line 3: expected an object and an attribute, but the line has 3 fields",
+		"a,b\nc,d\n,f\n":    "line 3: expected an object and an attribute, but the line has 1 fields",
+		"1 2\n3\n":          "line 2: expected an object",
+	},
+	CEX: {
+		"<html/>": "not a CEX file",
+		"<ConceptualSystem>\n<Contexts></Context>":                "line 2: bad XML",
+		"<ConceptualSystem><Contexts><Context/>\n<Context/>":      "line 2: a second context",
+		"<ConceptualSystem><Contexts><Context><Objects><Object/>": "line 1: <Object> has no name",
+		"<ConceptualSystem><Contexts><Context><Objects><Object><Name>g</Name><Intent>\n<HasAttribute AttributeIdentifier='4'/>" +
+			"</Intent></Object></Objects></Context></Contexts></ConceptualSystem>": `line 2: 0 attributes have the identifier "4"`,
+		strings.Repeat("<a>", 3000): "limit exceeded",
 	},
 	"rcft": {"": "use ReadRCF"},
 	"xls":  {"": `unknown format "xls"`},
@@ -247,9 +292,6 @@ func TestFilesOfData(t *testing.T) {
 		"aromatic_manyvalued.csv": "ReadTable", "latin1.cxt": "NewDecoder",
 	}
 	forData(t, "files", func(t *testing.T, path string, want expectation) {
-		if contextCodecs[Format(want["format"])].read == nil {
-			t.Skip("unknown format")
-		}
 		k, err := readText(Format(want["format"]), string(must(os.ReadFile(path))))
 		if want.count("objects") < 0 {
 			require.NotEmpty(t, faults[want["file"]])
@@ -282,10 +324,18 @@ func fuzzFormat(f *testing.F, format Format) {
 		}
 		back, err := readText(format, again.String())
 		require.NoError(t, err, "%q", again.String())
+		if format == Pairs {
+			back, _ = back.Transpose().withObjects(k.attributes)
+			require.Equal(t, naiveOf(k), naiveOf(back.Transpose()))
+			return
+		}
 		requireSameContext(t, k, back)
 	})
 }
 
-func FuzzCXT(f *testing.F)  { fuzzFormat(f, CXT) }
-func FuzzCSV(f *testing.F)  { fuzzFormat(f, CSV) }
-func FuzzFIMI(f *testing.F) { fuzzFormat(f, FIMI) }
+func FuzzCXT(f *testing.F)   { fuzzFormat(f, CXT) }
+func FuzzCSV(f *testing.F)   { fuzzFormat(f, CSV) }
+func FuzzFIMI(f *testing.F)  { fuzzFormat(f, FIMI) }
+func FuzzSLF(f *testing.F)   { fuzzFormat(f, SLF) }
+func FuzzCEX(f *testing.F)   { fuzzFormat(f, CEX) }
+func FuzzPairs(f *testing.F) { fuzzFormat(f, Pairs) }

@@ -115,11 +115,15 @@ func (t *text) readChunk() bool {
 // isText reports whether bytes are UTF-8 with no NUL, which would be a sign of another encoding.
 func isText(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
 
-// reader returns the rest of the text, with each line ended by a line feed.
-func (t *text) reader() io.Reader { return &textReader{text: t} }
+// reader returns the rest of the text, with each line ended by a line feed. If edit is not nil, it
+// may change each line in place.
+func (t *text) reader(edit func(line []byte) []byte) io.Reader {
+	return &textReader{text: t, edit: edit}
+}
 
 type textReader struct {
 	*text
+	edit    func([]byte) []byte
 	pending bytes.Buffer
 }
 
@@ -128,6 +132,8 @@ func (r *textReader) Read(p []byte) (int, error) {
 		line, ok := r.next()
 		if !ok {
 			break
+		} else if r.edit != nil {
+			line = r.edit(line)
 		}
 		r.pending.Write(line)
 		r.pending.WriteByte('\n')

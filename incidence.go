@@ -70,13 +70,3 @@ func (k incidence) extent(attributes Set, atLeast int) Set {
 func (k incidence) closure(attributes, extent Set) Set {
 	return k.rows(nil).meet(extent, k.width(), attributes.Len())
 }
-
-// bytes returns the memory of the sides that have been worked out.
-func (k incidence) bytes() (n int64) {
-	for _, s := range []*side{k.byObject, k.byAttribute} {
-		if sets := s.sets.Load(); sets != nil {
-			n += sets.bytes()
-		}
-	}
-	return n
-}

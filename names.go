@@ -78,6 +78,12 @@ func lazyNames(n int, at func(i int) string) Names {
 	})}
 }
 
+// deferredNames is newNames for a list of n names that is made only when one is asked for.
+func deferredNames(n int, list func() []string) Names {
+	names := sync.OnceValue(func() Names { return newNames(list()) })
+	return Names{n, func(i int) string { return names().at(i) }, func() map[string]int32 { return names().index() }}
+}
+
 // indexedNames returns the names in list, given the index of each.
 func indexedNames(list []string, index map[string]int32) Names {
 	return Names{len(list), func(i int) string { return list[i] }, func() map[string]int32 { return index }}

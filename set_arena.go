@@ -102,9 +102,7 @@ func (a *arena) extend(s Set, added []int32) Set {
 	}
 	if size := int(last>>6) + 1; isDense(n, size) {
 		words := a.words.take(size, a.charge)
-		for w, x := range old {
-			words[w] = x
-		}
+		orWords(words, old)
 		setBits(words, s.list())
 		setBits(words, added)
 		return denseSet(words, n)

@@ -24,31 +24,26 @@ type Step struct {
 
 func newStep(family *RCF, index int, layers []*layer, homes [][]home) *Step {
 	s := &Step{family: family, index: index, layers: layers, homes: homes}
-	for i, l := range layers {
-		source := l.context
-		if len(l.blocks) > 0 {
-			source = &Context{l.context.objects, s.attributeNames(i), l.crosses}
-		}
-		s.posets = append(s.posets, &Poset{source, l.structure, l.order})
+	for i := range layers {
+		s.posets = append(s.posets, s.poset(i, 0))
 	}
 	return s
 }
 
-// attributeNames returns the names of the attributes of member i, which are made on first use.
-func (s *Step) attributeNames(i int) Names {
+// poset returns the concepts of member i, with its relational attributes named by their explanations.
+func (s *Step) poset(i, depth int) *Poset {
 	l := s.layers[i]
-	names := sync.OnceValue(func() Names {
-		names := l.context.attributes.all()
-		for m := len(names); m < l.crosses.width(); m++ {
-			names = append(names, s.explain(i, m, 0))
-		}
-		return newNames(names)
-	})
-	return Names{
-		n:     l.crosses.width(),
-		at:    func(m int) string { return names().at(m) },
-		index: func() map[string]int32 { return names().index() },
+	source := l.context
+	if len(l.blocks) > 0 {
+		source = &Context{l.context.objects, deferredNames(l.crosses.width(), func() []string {
+			names := l.context.attributes.all()
+			for m := len(names); m < l.crosses.width(); m++ {
+				names = append(names, s.explain(i, m, depth))
+			}
+			return names
+		}), l.crosses}
 	}
+	return &Poset{source, l.structure, l.order}
 }
 
 // Index returns the number of the step. Step 0 has no relational attributes.
@@ -59,12 +54,19 @@ func (s *Step) Index() int { return s.index }
 func (s *Step) Period() int { return s.period }
 
 // Poset returns the concepts of the named context, or nil if there is no such context.
-func (s *Step) Poset(name string) *Poset {
-	i, err := s.family.member(name)
-	if err != nil {
+func (s *Step) Poset(name string) *Poset { return s.Explained(name, 0) }
+
+// Explained is [Step.Poset] with each relational attribute named as [Step.Explain] describes it.
+// Use it to draw the concepts, and to write rules with [Context.WriteRules].
+func (s *Step) Explained(name string, depth int) *Poset {
+	switch i, err := s.family.member(name); {
+	case err != nil:
 		return nil
+	case depth > 0:
+		return s.poset(i, depth)
+	default:
+		return s.posets[i]
 	}
-	return s.posets[i]
 }
 
 // From returns the attributes of the named context that are made of the given relations,

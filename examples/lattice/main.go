@@ -6,6 +6,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -14,6 +15,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/fca/fca"
@@ -23,6 +25,11 @@ var (
 	structure  = flag.String("structure", "lattice", "lattice, iceberg, aoc, attributes or objects")
 	minSupport = flag.Int("support", 0, "the fewest objects in a concept of an iceberg")
 	count      = flag.Int("n", 10, "how many of the largest concepts to print")
+	output     = flag.String("o", "", "a file for the concepts: .svg, .dot or .json")
+	around     = flag.Int("around", -1, "draw only the part around this concept")
+	radius     = flag.Int("radius", 1, "how many edges that part reaches")
+	most       = flag.Int("most", 0, "the most concepts to draw; 0 for all")
+	full       = flag.Bool("full", false, "label each concept with its whole intent and extent")
 )
 
 func main() {
@@ -64,5 +71,31 @@ func run(ctx context.Context, out io.Writer, files []string) error {
 		c := p.Concept(i)
 		fmt.Fprintf(out, "#%-4d %6d objects  {%s}\n", i, c.Support(), strings.Join(k.Attributes().Of(c.Intent()), ", "))
 	}
-	return nil
+	if *output == "" {
+		return nil
+	}
+	return save(p)
+}
+
+// save writes the file of -o.
+func save(p *fca.Poset) (err error) {
+	var text bytes.Buffer
+	part := &fca.DrawOptions{Center: max(*around, 0), Radius: *radius, Most: *most, FullLabels: *full}
+	if *around < 0 {
+		part.Radius = 0
+	}
+	switch strings.ToLower(filepath.Ext(*output)) {
+	case ".svg":
+		err = p.WriteSVG(&text, part)
+	case ".dot":
+		err = p.WriteDOT(&text, part)
+	case ".json":
+		err = p.WriteJSON(&text)
+	default:
+		err = errors.New("the file of -o must end in .svg, .dot or .json")
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(*output, text.Bytes(), 0o666)
 }

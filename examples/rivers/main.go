@@ -3,6 +3,7 @@
 // Usage:
 //
 //	rivers [flags] [family.rcft]
+//	rivers [flags] sites.csv abundance.csv traits.csv
 //
 // With no file it analyses a small synthetic study. For example:
 //
@@ -10,6 +11,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -20,6 +22,7 @@ import (
 	"os"
 	"os/signal"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +40,12 @@ var (
 	width      = flag.Int("width", 3, "the most conclusions to print for a rule, rarest first; 0 for all")
 	depth      = flag.Int("depth", 3, "how deep descriptions nest")
 	cumulative = flag.Bool("cumulative", false, "keep the relational attributes of all steps, as FCA4J does")
+	cuts       = flag.String("cuts", "1,3", "for three tables: the least abundance of each level, with commas")
+	output     = flag.String("o", "", "a file for the concepts: .svg for those of the context, .dot or .json for all")
+	around     = flag.Int("around", -1, "draw only the part around this concept")
+	radius     = flag.Int("radius", 1, "how many edges that part reaches")
+	most       = flag.Int("most", 0, "the most concepts to draw; 0 for all")
+	full       = flag.Bool("full", false, "label each concept with its whole intent and extent")
 )
 
 func main() {
@@ -74,7 +83,10 @@ func run(ctx context.Context, out io.Writer, files []string) error {
 		return err
 	}
 	printRules(out, step, name, premises, conclusions)
-	return nil
+	if *output == "" {
+		return nil
+	}
+	return save(step, step.Explained(name, *depth))
 }
 
 func load(files []string) (*fca.RCF, error) {
@@ -83,8 +95,10 @@ func load(files []string) (*fca.RCF, error) {
 		return fca.ReadRCF(strings.NewReader(study), fca.RCFT)
 	case 1:
 		return fca.ReadRCFFile(files[0])
+	case 3:
+		return loadTables(files, *cuts)
 	}
-	return nil, errors.New("give the flags first, and then one family file")
+	return nil, errors.New("give the flags first, and then one family file, or three tables: sites, abundance and traits")
 }
 
 // sides returns the attributes that the flags choose for the two sides of the rules.
@@ -177,4 +191,27 @@ func progress(stage string, done, total int) {
 		stage = fmt.Sprintf("%s: %d of %d", stage, done, total)
 	}
 	fmt.Fprintf(os.Stderr, "\r%s\x1b[K", stage)
+}
+
+// save writes the file of -o.
+func save(step *fca.Step, p *fca.Poset) (err error) {
+	var text bytes.Buffer
+	part := &fca.DrawOptions{Center: max(*around, 0), Radius: *radius, Most: *most, FullLabels: *full}
+	if *around < 0 {
+		part.Radius = 0
+	}
+	switch strings.ToLower(filepath.Ext(*output)) {
+	case ".svg":
+		err = p.WriteSVG(&text, part)
+	case ".dot":
+		err = step.WriteDOT(&text, part)
+	case ".json":
+		err = step.WriteJSON(&text)
+	default:
+		err = errors.New("the file of -o must end in .svg, .dot or .json")
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(*output, text.Bytes(), 0o666)
 }

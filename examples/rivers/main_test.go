@@ -2,14 +2,17 @@ package main
 
 import (
 	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-// output runs the program with some flags, given as names and values.
-func output(t *testing.T, files []string, flags ...string) (string, error) {
+// printed runs the program with some flags, given as names and values.
+func printed(t *testing.T, files []string, flags ...string) (string, error) {
 	for at := 0; at < len(flags); at += 2 {
 		f := flag.Lookup(flags[at])
 		require.NoError(t, f.Value.Set(flags[at+1]))
@@ -21,20 +24,41 @@ func output(t *testing.T, files []string, flags ...string) (string, error) {
 }
 
 func TestEmbeddedStudy(t *testing.T) {
-	out, err := output(t, nil)
+	out, err := printed(t, nil)
 	require.NoError(t, err)
 	require.Contains(t, out, "   12  ∃low.(oxygen) → ∃hosts.(∃has.(deposit feeder))\n")
 
-	out, err = output(t, nil, "if", "hi*", "then", "low", "n", "1")
+	out, err = printed(t, nil, "if", "hi*", "then", "low", "n", "1")
 	require.NoError(t, err)
 	require.Regexp(t, `^sites: .*\n +\d+  ∃high\.\(\w+\) → ∃low[^\n]*\n$`, out)
 
-	_, err = output(t, nil, "if", "deep")
+	_, err = printed(t, nil, "if", "deep")
 	require.ErrorContains(t, err, `unknown relation "deep"`)
 }
 
 func TestFamilyFile(t *testing.T) {
-	out, err := output(t, []string{"../../testdata/pond.rcft"})
+	out, err := printed(t, []string{"../../testdata/pond.rcft"})
 	require.NoError(t, err)
 	require.Contains(t, out, "cold → ∃hosts.(clings)")
+}
+
+func TestThreeTables(t *testing.T) {
+	dir := t.TempDir()
+	var files []string
+	for i, text := range []string{
+		"site,shade\nspring,yes\nbrook,yes\npond,no\n",
+		"site,stonefly,mayfly,midge\nspring,2,0,0\nbrook,0,1,0\npond,0,0,4\n",
+		"taxon,gills\nstonefly,yes\nmayfly,yes\nmidge,no\n",
+	} {
+		files = append(files, filepath.Join(dir, fmt.Sprint(i, ".csv")))
+		require.NoError(t, os.WriteFile(files[i], []byte(text), 0o600))
+	}
+	for ext, want := range map[string]string{".svg": "∃abundance1.(gills)", ".dot": "cluster_1", ".json": "exist_abundance1"} {
+		out, err := printed(t, files, "o", filepath.Join(dir, "out"+ext))
+		require.NoError(t, err)
+		require.Contains(t, out, "2  shade → ∃abundance1.(gills)")
+		saved, err := os.ReadFile(filepath.Join(dir, "out"+ext))
+		require.NoError(t, err)
+		require.Contains(t, string(saved), want)
+	}
 }

@@ -1,0 +1,139 @@
+package fca_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/fca/fca"
+)
+
+const phones = `Synthetic phones
+Model;Weight[1];Waterproof;Bands
+Ant;131,5;Yes;3G, 4G
+Bee;160;yes, with cover;4g, 5G
+Cat;?;No;3G
+`
+
+func phoneTable() *fca.Table { return must(fca.ReadTable(strings.NewReader(phones), nil)) }
+
+func printRows(k *fca.Context) {
+	for g := range k.Objects().Len() {
+		fmt.Println(k.Objects().At(g), k.Attributes().Of(k.Intent(fca.NewSet(g))))
+	}
+}
+
+func ExampleReadTable() {
+	table := must(fca.ReadTable(strings.NewReader(phones), nil))
+	printRows(must(table.Context(nil)))
+	fmt.Println(table.Notes()[0])
+	// Output:
+	// Ant [Weight:131.5 Waterproof Bands:3G Bands:4G]
+	// Bee [Weight:160 Waterproof Bands:4G Bands:5G]
+	// Cat [Bands:3G]
+	// dropped a title: line 1 "Synthetic phones"
+}
+
+func ExampleTable() {
+	table := phoneTable()
+	scales := table.Guess()
+	fmt.Println(scales)
+	scales["Weight"], scales["Waterproof"] = fca.Bins(150), fca.Boolean(true)
+	delete(scales, "Bands")
+	printRows(must(table.Context(scales)))
+	// Output:
+	// map[Bands:MultiValued() Waterproof:Boolean(false) Weight:Nominal()]
+	// Ant [Weight<150 Waterproof:Yes]
+	// Bee [Weight≥150 Waterproof:Yes Waterproof:Yes (with cover)]
+	// Cat [Waterproof:No]
+}
+
+func ExampleTableOptions() {
+	const text = ",,Lossy,Lossy\nYear,Player,MP3,AAC\n2001,P,Yes,No\n"
+	table := must(fca.ReadTable(strings.NewReader(text), &fca.TableOptions{Key: "Player", HeaderRows: 2}))
+	printRows(must(table.Context(nil)))
+	// Output: P [Year:2001 Lossy/MP3]
+}
+
+func ExampleOrdinal() {
+	table := must(fca.ReadTable(strings.NewReader("shirt,size,price\nplain,small,9\nstriped,large,25\n"), nil))
+	printRows(must(table.Context(map[string]fca.Scale{"size": fca.Ordinal("small", "medium", "large"), "price": fca.Quantiles(2)})))
+	// Output:
+	// plain [size≥small price<25]
+	// striped [size≥small size≥medium size≥large price≥25]
+}
+
+// several is a scale with one attribute, for cells that list more than one value.
+type several struct{}
+
+func (several) Attributes(column string, _ []fca.Cell) ([]string, func(fca.Cell) (fca.Set, error), error) {
+	return []string{column + ":several"}, func(cell fca.Cell) (fca.Set, error) {
+		if len(cell.Values) > 1 {
+			return fca.NewSet(0), nil
+		}
+		return fca.Set{}, nil
+	}, nil
+}
+
+func ExampleScale() {
+	printRows(must(phoneTable().Context(map[string]fca.Scale{"Bands": several{}})))
+	// Output:
+	// Ant [Bands:several]
+	// Bee [Bands:several]
+	// Cat []
+}
+
+func ExampleTable_Relation() {
+	bands := table(",fast\n4G,\n5G,X\n")
+	links, unmatched, err := phoneTable().Relation("Bands", bands.Objects())
+	check(err)
+	printRows(links)
+	fmt.Println("unmatched:", unmatched)
+	// Output:
+	// Ant [4G]
+	// Bee [4G 5G]
+	// Cat []
+	// unmatched: [3G]
+}
+
+func ExampleTable_Levels() {
+	counts := must(fca.ReadTable(strings.NewReader("site,midge,worm\npond,12,1\nbrook,0,2\n"), nil))
+	for _, links := range must(counts.Levels([]float64{1, 10}, nil)) {
+		printRows(links)
+	}
+	// Output:
+	// pond [worm]
+	// brook [worm]
+	// pond [midge]
+	// brook []
+}
+
+func ExampleVariability() {
+	k := table(",calls,camera,flash,keypad\nbasic,X,,,X\nmid,X,X,,\ntop,X,X,X,\n")
+	v := must(must(k.AOCPoset(ctx, nil)).Variability(ctx, nil))
+	name := k.Attributes().At
+	fmt.Println("core:", k.Attributes().Of(v.Core))
+	for _, pair := range v.Requires {
+		fmt.Println(name(pair[0]), "requires", name(pair[1]))
+	}
+	for _, pair := range v.Excludes {
+		fmt.Println(name(pair[0]), "excludes", name(pair[1]))
+	}
+	// Output:
+	// core: [calls]
+	// flash requires camera
+	// camera excludes keypad
+}
+
+func ExampleStep_Explained() {
+	step := must(must(fca.ReadRCFFile("testdata/pond.rcft")).Run(ctx, nil))
+	var rules []fca.Rule
+	for rule := range step.Rules("sites", must(step.From("sites")), must(step.From("sites", "hosts"))) {
+		rules = append(rules, rule)
+	}
+	check(step.Explained("sites", 2).Source().WriteRules(os.Stdout, rules, fca.CSV))
+	// Output:
+	// premise,conclusion,support,confidence
+	// cold,∃hosts.(clings),2,1
+	// muddy,∃hosts.(burrows),2,1
+}

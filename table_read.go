@@ -1,0 +1,212 @@
+package fca
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ReadTable reads a many-valued table from CSV with commas, semicolons or tabs, and cleans it.
+//
+// It drops a title, blank rows, repeats of the header and footnote marks, finds the names of the rows,
+// splits lists, reads numbers, and merges values that differ only in letter case. Blank cells, "?",
+// "Unknown" and "N/A" are missing. [Table.Notes] tells what it changed or guessed. A file that stacks
+// several tables is an error. Encodings and limits are those of [Format].
+func ReadTable(r io.Reader, opts *TableOptions) (*Table, error) {
+	reader := &tableReader{}
+	if opts != nil {
+		reader.TableOptions = *opts
+	}
+	switch {
+	case reader.HeaderRows < 0:
+		return nil, fmt.Errorf("fca: TableOptions.HeaderRows is %d", reader.HeaderRows)
+	case reader.Decimal != 0 && reader.Decimal != '.' && reader.Decimal != ',':
+		return nil, fmt.Errorf("fca: TableOptions.Decimal is %q, not '.' or ','", reader.Decimal)
+	case reader.NoKey && reader.Key != "":
+		return nil, fmt.Errorf("fca: TableOptions has both a Key and NoKey")
+	}
+	t, err := decode(map[Format]codec[*Table]{CSV: {read: reader.read}}, r, CSV)
+	return t, prefixed(err)
+}
+
+// maxCells is the most cells in a table, counting those that short rows lack.
+var maxCells = 500_000_000
+
+// A tableReader finds the header and the rows of a table. table_clean.go makes sense of the cells.
+type tableReader struct {
+	TableOptions
+	notebook
+	records  *records
+	ahead    []record
+	header   [][]string // its rows, cleaned
+	columns  []*rawColumn
+	lines    []int32
+	afterGap []int // the rows that follow a blank one
+}
+
+// A rawColumn holds each distinct cell once, with its white space folded and its footnote marks dropped.
+type rawColumn struct {
+	name  string
+	texts namer
+	lines []int32 // where each text first stands
+	rows  []int32
+}
+
+func (r *tableReader) read(t *text) (*Table, error) {
+	r.records = openRecords(t, scoreTable)
+	if err := r.readHeader(); err != nil {
+		return nil, cmp.Or(r.records.err, err)
+	}
+	for row, ok := r.next(); ok; row, ok = r.next() {
+		if err := r.addRow(row); err != nil {
+			return nil, err
+		}
+	}
+	if r.records.err != nil {
+		return nil, r.records.err
+	}
+	return r.finish()
+}
+
+// scoreTable is highest where most rows have the same number of fields, at least two.
+func scoreTable(sample []record) (score int) {
+	widths := map[int]int{}
+	for _, r := range sample {
+		widths[len(r.fields)]++
+	}
+	for width := range widths {
+		rows := 0
+		for other, n := range widths {
+			rows += n * (oneIf(other == width) + oneIf(1 < other && other <= width))
+		}
+		if width > 1 {
+			score = max(score, 1024*rows+min(width, 1023))
+		}
+	}
+	return score
+}
+
+// peek returns the row that comes after i others. Past the end it has no fields.
+func (r *tableReader) peek(i int) record {
+	for len(r.ahead) <= i {
+		row, ok := r.records.next()
+		if !ok {
+			return record{}
+		}
+		r.ahead = append(r.ahead, row.clone())
+	}
+	return r.ahead[i]
+}
+
+func (r *tableReader) next() (row record, ok bool) {
+	if len(r.ahead) == 0 {
+		return r.records.next()
+	}
+	row, r.ahead = r.ahead[0], r.ahead[1:]
+	return row, true
+}
+
+func (r *tableReader) addRow(row record) error {
+	if isHeader, err := r.repeatsHeader(row); isHeader || err != nil {
+		return err
+	}
+	switch used := row.used(); {
+	case used > len(r.columns) && row.afterGap:
+		return stackedError(row.line)
+	case used > len(r.columns):
+		return lineError(row.line, "the row has %d cells, but the header has %d; if a cell has the separator in it, put it between quotes", used, len(r.columns))
+	case len(row.fields) < len(r.columns):
+		r.note("", "filled up a short row with blank cells", row.line, row.fields[0])
+	case used == 1 && len(r.columns) > 2:
+		r.note("", "kept a row that has only its first cell", row.line, row.fields[0])
+	}
+	if row.afterGap {
+		r.note("", "dropped blank rows", row.line-1, "")
+		r.afterGap = append(r.afterGap, len(r.lines))
+	}
+	for at, c := range r.columns {
+		text := ""
+		if at < len(row.fields) {
+			text = r.cleanCell(c.name, row.line, row.fields[at])
+		}
+		i, known := c.texts.index[text]
+		if !known {
+			i, c.lines = c.texts.number(strings.Clone(text)), append(c.lines, int32(row.line))
+		}
+		c.rows = append(c.rows, i)
+	}
+	if r.lines = append(r.lines, int32(row.line)); len(r.lines) > maxCells/len(r.columns) {
+		return lineError(row.line, "%w: there are more than %d cells", ErrLimit, maxCells)
+	}
+	return checkCount(row.line, len(r.lines), "rows")
+}
+
+func (r *tableReader) cleanCell(column string, line int, field string) string {
+	if isPlain(field) {
+		return field
+	}
+	text := foldSpace(field)
+	if text != field {
+		r.note(column, "trimmed or folded white space", line, field)
+	}
+	if bare := foldSpace(footnotes.ReplaceAllString(text, "")); bare != text {
+		r.note(column, "dropped footnote marks", line, field)
+		return bare
+	}
+	return text
+}
+
+// takeKey removes the column that names the rows from the others, and returns those names.
+func (r *tableReader) takeKey() (Names, error) {
+	at := -1
+	if r.Key != "" {
+		var names []string
+		for _, c := range r.columns {
+			names = append(names, c.name)
+		}
+		if at = slices.Index(names, r.Key); at < 0 {
+			at = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, r.Key) || strings.HasSuffix(name, "/"+r.Key) })
+		}
+		if at < 0 {
+			return Names{}, fmt.Errorf("TableOptions.Key: %w", unknownColumn(r.Key, names))
+		}
+	} else if !r.NoKey && len(r.columns) > 1 && r.columns[0].namesRows() {
+		at = 0
+		r.note(r.columns[0].name, "took the first column for the names of the rows", 0, "")
+	} else if !r.NoKey {
+		r.note("", "numbered the rows, as the first column does not name them", 0, "")
+	}
+	if at < 0 {
+		return lazyNames(len(r.lines), func(g int) string { return strconv.Itoa(g + 1) }), nil
+	}
+	key := r.columns[at]
+	r.columns = slices.Delete(r.columns, at, at+1)
+	given := pick(key.texts.list, key.rows)
+	for g, name := range given {
+		if given[g] = csvName(strings.ReplaceAll(name, "\n", " ")); name == "" {
+			given[g] = "row " + strconv.Itoa(g+1)
+			r.note(key.name, "numbered a row that has no name", int(r.lines[g]), given[g])
+		}
+	}
+	names := newNames(given)
+	for g, name := range given {
+		if names.at(g) != name {
+			r.note(key.name, "numbered a repeated name", int(r.lines[g]), names.at(g))
+		}
+	}
+	return names, nil
+}
+
+// namesRows reports whether a first column is nearly all distinct, and is text or has no name.
+func (c *rawColumn) namesRows() bool {
+	data, distinct := 0, 0
+	for _, text := range c.texts.list {
+		if !isMissing(text) {
+			data, distinct = data+oneIf(isData(text)), distinct+1
+		}
+	}
+	return (c.name == "" || 2*data < max(distinct, 1)) && len(c.rows)-distinct <= (len(c.rows)+6)/10
+}
