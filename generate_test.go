@@ -75,3 +75,13 @@ func riverFamily(sites int, q ...Quantifier) *RCF {
 	}
 	return f
 }
+
+// socialFamily has people with three attributes, who like so many others on average, and each work for one of a few firms.
+func socialFamily(people, likes int) *RCF {
+	rng, f, firms := seeded(5), &RCF{}, 2+people/20
+	must(0, f.Add("people", tabulate(people, 3, func(int, int) bool { return rng.IntN(2) == 0 }).named("p", "a")))
+	must(0, f.Add("firms", tabulate(firms, 2, func(int, int) bool { return rng.IntN(2) == 0 }).named("f", "b")))
+	must(0, f.Relate("likes", "people", "people", tabulate(people, people, func(g, h int) bool { return g != h && rng.IntN(people) < likes }).named("p", "p")))
+	must(0, f.Relate("works", "people", "firms", tabulate(people, firms, func(g, h int) bool { return g%firms == h }).named("p", "f")))
+	return f
+}

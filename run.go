@@ -111,7 +111,9 @@ func (r *run) hold(bytes int64) {
 
 // aside returns a run for work whose memory is garbage soon after. It may use what is left of MaxBytes.
 func (r *run) aside() *run {
-	return &run{ctx: r.ctx, outer: r, Options: Options{Workers: 1, MaxBytes: r.MaxBytes - r.held.Load()}}
+	inner := &run{ctx: r.ctx, outer: r, advice: r.advice, Options: Options{Workers: 1, MaxBytes: r.MaxBytes}}
+	inner.held.Store(r.held.Load())
+	return inner
 }
 
 // arena returns an arena whose memory is counted.

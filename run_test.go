@@ -21,8 +21,13 @@ func errorOf[T any](_ T, err error) error { return err }
 func longCalls() map[string]longCall {
 	baskets, rivers := basketContext(5000, 500, 6), riverFamily(150, Exists(), ForAll(50))
 	dense, edges := denseContext(60, 30, 0.5), denseContext(60, 30, 0.4).crosses.rows(nil)
+	social := socialFamily(30, 2)
 	small := denseContext(30, 20, 0.6)
 	return map[string]longCall{
+		"Patterns": func(ctx context.Context, opts *Options) error {
+			_, _, err := social.Patterns(ctx, "people", 1, opts)
+			return err
+		},
 		"Basis": func(ctx context.Context, opts *Options) error { return errorOf(cold(dense).Basis(ctx, opts)) },
 		"AssociationRules": func(ctx context.Context, opts *Options) error {
 			return errorOf(cold(dense).AssociationRules(ctx, 3, 0.8, opts))

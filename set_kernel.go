@@ -200,3 +200,15 @@ func (s Set) firstClear(words []uint64) int32 {
 	}
 	return -1
 }
+
+// intersects reports whether s and t have a member in common.
+func (s Set) intersects(t Set) bool {
+	if t.dense {
+		return s.meets(t.words())
+	} else if s.dense {
+		return t.meets(s.words())
+	} else if t.size < s.size {
+		s, t = t, s
+	}
+	return slices.ContainsFunc(s.list(), t.has)
+}

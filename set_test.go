@@ -40,6 +40,7 @@ func TestSetAlgebra(t *testing.T) {
 			require.Equal(rt, NewSet(common...), s.Intersection(u))
 			require.Equal(rt, NewSet(onlyA...), s.Difference(u))
 			require.Equal(rt, len(common), s.countCommon(u))
+			require.Equal(rt, len(common) > 0, s.intersects(u))
 			require.Equal(rt, len(onlyA) == 0, s.SubsetOf(u))
 			require.Equal(rt, slices.Equal(a, b), s.Equal(u))
 			require.EqualValues(rt, append(onlyA, -1)[0], s.firstOutside(u))
