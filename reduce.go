@@ -19,7 +19,11 @@ func (k *Context) reduceObjects() *Context {
 			continue
 		}
 		seen[i] = true
-		if covers := setOfList(order.covers[i]); rows.meet(covers, k.attributes.n, rows[i].Len()).Len() > rows[i].Len() {
+		shared := k.attributes.n // by the larger rows
+		if len(order.covers[i]) > 0 {
+			shared = rows.meet(setOfList(order.covers[i]), k.attributes.n, rows[i].Len()).Len()
+		}
+		if shared > rows[i].Len() {
 			kept = append(kept, int32(g))
 		}
 	}

@@ -33,20 +33,23 @@ func execute[T any](ctx context.Context, opts *Options, body func(*run) T) (resu
 	if r.Options, err = opts.withDefaults(); err != nil {
 		return result, err
 	}
-	err = attempt(func() {
+	aborted := attempt(func() {
 		r.check()
 		result = body(r)
 	})
+	if aborted != nil {
+		err = aborted.err
+	}
 	return result, err
 }
 
-// attempt calls body, and returns the error of an abort in it.
-func attempt(body func()) (err error) {
+// attempt calls body, and returns the abort that ended it, if any.
+func attempt(body func()) (aborted *abort) {
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
 		case abort:
-			err = p.err
+			aborted = &p
 		default:
 			panic(p)
 		}

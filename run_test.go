@@ -2,6 +2,7 @@ package fca
 
 import (
 	"context"
+	"iter"
 	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
@@ -189,4 +190,81 @@ func TestConcurrentReaders(t *testing.T) {
 	for _, result := range results {
 		require.Equal(t, results[0], result)
 	}
+}
+
+// requireLeavable leaves a stream at several places, and lets its loop panic.
+func requireLeavable[T any](t *testing.T, open func(*Options) (iter.Seq[T], func() error)) {
+	with(t, &soloTime, 0)
+	before := runtime.NumGoroutine()
+	for i, stop := range []int{1, 2, 3, 3, 3, 2} {
+		values, err := open(&Options{Workers: 1 + i%3, Transversals: []Enumerator{nil, MinimalTransversals}[i%2]})
+		n := 0
+		for range values {
+			if n++; n == stop*stop {
+				break
+			}
+		}
+		require.Equal(t, stop*stop, must(n, err()))
+		require.PanicsWithValue(t, "mine", func() {
+			for range values {
+				if n--; n == 0 {
+					panic("mine")
+				}
+			}
+		})
+	}
+	requireGoroutines(t, before)
+}
+
+func TestEveryStreamCanBeLeft(t *testing.T) {
+	ctx, k := t.Context(), denseContext(60, 30, 0.5)
+	requireLeavable(t, func(opts *Options) (iter.Seq[Concept], func() error) { return k.Concepts(ctx, 0, opts) })
+	requireLeavable(t, func(opts *Options) (iter.Seq[Rule], func() error) { return k.PseudoIntents(ctx, opts) })
+	requireLeavable(t, func(opts *Options) (iter.Seq[Rule], func() error) {
+		return denseContext(12, 8, 0.5).PseudoIntents(ctx, opts)
+	})
+	requireLeavable(t, func(opts *Options) (iter.Seq[Set], func() error) { return k.MinimalGenerators(ctx, span(0, 30), opts) })
+	requireLeavable(t, func(opts *Options) (iter.Seq[Set], func() error) {
+		return MinimalTransversals(ctx, k.crosses.rows(nil), opts)
+	})
+	requireLeavable(t, func(opts *Options) (iter.Seq[Set], func() error) {
+		return MinimalTransversals(ctx, sparseContext(3000, 3000, 2).crosses.rows(nil)[:60], opts)
+	})
+	var path [][2]int
+	for g := range 20 {
+		path = append(path, [2]int{g + 1, g})
+	}
+	requireLeavable(t, func(opts *Options) (iter.Seq[*Step], func() error) {
+		return loop(21, []int{0}, path, Exists()).Steps(ctx, opts)
+	})
+}
+
+func TestEnumeratorPanicsReachTheCaller(t *testing.T) {
+	before := runtime.NumGoroutine()
+	for workers := 1; workers <= 3; workers++ {
+		require.PanicsWithValue(t, "mine", func() {
+			_, _ = contranominalContext(60).Basis(t.Context(), &Options{Workers: workers,
+				Transversals: func(context.Context, []Set, *Options) (iter.Seq[Set], func() error) { panic("mine") }})
+		})
+	}
+	requireGoroutines(t, before)
+}
+
+func TestVeryDeepSearchesEndWell(t *testing.T) {
+	if testing.Short() {
+		t.Skip("large")
+	}
+	star, matching := make([]Set, 1_000_000), make([]Set, maxDepth+1)
+	for e := range star {
+		star[e] = NewSet(0, e+1)
+	}
+	require.Len(t, must(collect(MinimalTransversals(t.Context(), star, nil))), 2)
+	for e := range matching {
+		matching[e] = NewSet(2*e, 2*e+1)
+	}
+	require.ErrorContains(t, errorOf(collect(MinimalTransversals(t.Context(), matching, &Options{Workers: 1, Limit: 3}))), "levels deep")
+
+	k := chainContext(3000)
+	require.Equal(t, 2999, countCovers(must(k.Lattice(t.Context(), nil)).Poset))
+	require.Len(t, must(k.Basis(t.Context(), nil)), 2999)
 }

@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,6 +54,9 @@ type walker[S any] struct {
 	flush func() // if not nil, sends on what the worker has gathered
 }
 
+// maxDepth keeps a walk well within the stack that Go allows a goroutine, which it would not survive to overrun.
+const maxDepth = 200_000
+
 // pauseFuel is the work between pauses, in turns of an inner loop.
 var pauseFuel = 1 << 14
 
@@ -85,6 +89,9 @@ func explore[S any](r *run, stage string, newState func(*walker[S]) S, start fun
 // walk visits the branches of a fork, and reports whether another worker may still read the fork.
 func (w *walker[S]) walk(f fork[S], from, to int) (shared bool) {
 	top := len(w.stack)
+	if top == maxDepth {
+		w.r.failLimit(fmt.Sprintf("the search for %s branches more than %d levels deep", w.stage, maxDepth))
+	}
 	w.stack = append(w.stack, task[S]{fork: f, next: from, end: to})
 	for t := &w.stack[top]; t.next < t.end; t = &w.stack[top] {
 		branch := t.next

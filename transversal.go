@@ -22,6 +22,7 @@ type Enumerator func(ctx context.Context, edges []Set, opts *Options) (iter.Seq[
 // MinimalTransversals yields each set of vertices that meets every edge and has no proper subset that
 // does. With no edges that is the empty set; with an empty edge there is none. Its memory follows the
 // edges, not the number of results. Their order is the same on every run only with one worker.
+// A search that must branch more than 200,000 times for one transversal fails with [ErrLimit].
 //
 // It is the default [Enumerator], and does not itself use Options.Transversals.
 func MinimalTransversals(ctx context.Context, edges []Set, opts *Options) (iter.Seq[Set], func() error) {
@@ -97,7 +98,7 @@ func (r *run) eachTransversal(edges, hosts matrix, workers int, visit func(Set) 
 		transversals, failure = r.Transversals(r.ctx, edges, opts)
 	}
 	// An abort must not pass through the enumerator, which might take it for its own.
-	var aborted error
+	var aborted *abort
 	for t := range transversals {
 		more := false
 		if aborted = attempt(func() { r.check(); more = visit(t) }); !more {
@@ -105,7 +106,7 @@ func (r *run) eachTransversal(edges, hosts matrix, workers int, visit func(Set) 
 		}
 	}
 	if aborted != nil {
-		r.fail(aborted)
+		r.fail(aborted.err)
 	}
 	if r.check(); failure() != nil && r.Transversals != nil {
 		r.fail(fmt.Errorf("fca: Options.Transversals: %w", failure()))

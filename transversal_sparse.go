@@ -8,7 +8,8 @@ import "slices"
 // A sparseNode is some chosen vertices, as a path from the root, and the branches of one more edge.
 type sparseNode struct {
 	parent   *sparseNode
-	via      int // the parent's branch
+	via      int     // the parent's branch
+	forced   []int32 // chosen after that, each as the only candidate of an edge
 	branches []int32
 }
 
@@ -54,41 +55,55 @@ func listSparse(h *hypergraph) {
 			s.watch(int32(e))
 		}
 		return s
-	}, func(w *sparseWorker) { w.search(0) })
+	}, func(w *sparseWorker) {
+		before := w.mark()
+		w.search(0)
+		w.undo(before)
+	})
 }
 
-func (n *sparseNode) visit(w *sparseWorker, branch int) { w.take(branch, func() { w.search(branch) }) }
+func (n *sparseNode) visit(w *sparseWorker, branch int) {
+	before := w.mark()
+	if w.allow(branch); w.choose(n.branches[branch]) {
+		w.search(branch)
+	}
+	w.undo(before)
+}
 
 func (n *sparseNode) seat(w *sparseWorker, do func()) {
-	if n.parent == nil {
+	replay := func() {
+		before := w.mark()
+		if n.parent != nil {
+			w.allow(n.via)
+			w.choose(n.parent.branches[n.via])
+		}
+		for _, v := range n.forced {
+			w.choose(v)
+		}
 		w.enter(n, do)
+		w.undo(before)
+	}
+	if n.parent == nil {
+		replay()
 	} else {
-		n.parent.seat(w, func() { w.take(n.via, func() { w.enter(n, do) }) })
+		n.parent.seat(w, replay)
 	}
 }
 
 // enter calls do with the state at a child of the present node, and all its branches ruled out.
 func (w *sparseWorker) enter(n *sparseNode, do func()) {
-	allowed, urgent, mostUrgent := w.allowed, len(w.urgent), w.mostUrgent
+	allowed, urgent := w.allowed, len(w.urgent)
 	for _, v := range n.branches {
 		w.banned[v] = true
-	}
-	// A lone branch is chosen at once, so its edges need no count.
-	counted := len(n.branches) > 1
-	for at := 0; counted && at < len(n.branches); at++ {
-		for _, e := range w.holders[n.branches[at]].membersIn(&w.edgeList) {
+		for _, e := range w.holders[v].membersIn(&w.edgeList) {
 			w.open[e]--
 			w.watch(e)
 		}
 	}
 	w.node, w.allowed = n, 0
 	do()
-	if counted {
-		w.allow(len(n.branches))
-	} else if len(n.branches) == 1 {
-		w.banned[n.branches[0]] = false
-	}
-	w.node, w.allowed, w.urgent, w.mostUrgent = n.parent, allowed, w.urgent[:urgent], mostUrgent
+	w.allow(len(n.branches))
+	w.node, w.allowed, w.urgent = n.parent, allowed, w.urgent[:urgent]
 }
 
 // watch notes an edge if it is urgent.
@@ -110,11 +125,9 @@ func (w *sparseWorker) allow(branches int) {
 	}
 }
 
-// take calls do with the vertex of a branch chosen, unless that leaves another without a critical edge.
-func (w *sparseWorker) take(branch int, do func()) {
-	w.allow(branch)
-	v, minimal := w.node.branches[branch], true
-	covered, mostUrgent := len(w.uncovered), w.mostUrgent
+// choose chooses a vertex, and reports whether all others still have a critical edge.
+func (w *sparseWorker) choose(v int32) (minimal bool) {
+	uncovered, minimal := len(w.uncovered), true
 	for _, e := range w.holders[v].membersIn(&w.edgeList) {
 		if w.hits[e] == 0 {
 			w.cover(e)
@@ -125,20 +138,31 @@ func (w *sparseWorker) take(branch int, do func()) {
 		w.hits[e]++
 		w.owners[e] ^= v
 	}
-	w.critical[v] = int32(covered - len(w.uncovered))
+	w.critical[v], w.chosen = int32(uncovered-len(w.uncovered)), append(w.chosen, v)
 	w.walker.fuel -= 16 + 4*w.holders[v].Len()
-	if minimal {
-		w.chosen = append(w.chosen, w.vertices[v])
-		do()
-		w.chosen = w.chosen[:len(w.chosen)-1]
-	}
-	for _, e := range w.holders[v].membersIn(&w.edgeList) {
-		w.owners[e] ^= v
-		if w.hits[e]--; w.hits[e] == 1 {
-			w.critical[w.owners[e]]++
+	return minimal
+}
+
+// A sparseMark is a state to which a worker can return.
+type sparseMark struct {
+	chosen, uncovered int
+	mostUrgent        int32
+}
+
+func (w *sparseWorker) mark() sparseMark {
+	return sparseMark{len(w.chosen), len(w.uncovered), w.mostUrgent}
+}
+
+func (w *sparseWorker) undo(to sparseMark) {
+	for _, v := range slices.Backward(w.chosen[to.chosen:]) {
+		for _, e := range w.holders[v].membersIn(&w.edgeList) {
+			w.owners[e] ^= v
+			if w.hits[e]--; w.hits[e] == 1 {
+				w.critical[w.owners[e]]++
+			}
 		}
 	}
-	w.uncovered, w.mostUrgent = w.uncovered[:covered], mostUrgent
+	w.chosen, w.uncovered, w.mostUrgent = w.chosen[:to.chosen], w.uncovered[:to.uncovered], to.mostUrgent
 }
 
 // cover moves an edge just past the end of uncovered.
@@ -150,22 +174,25 @@ func (w *sparseWorker) cover(e int32) {
 	w.uncovered = w.uncovered[:last]
 }
 
-// search goes on from the present state, which a branch has led to.
+// search goes on from the present state, which a branch has led to. The caller takes back what it chooses.
 func (w *sparseWorker) search(via int) {
-	if len(w.uncovered) == 0 {
-		w.list = append(w.list[:0], w.chosen...)
-		w.walker.count++
-		w.walker.fuel -= len(w.list)
-		w.outbox.put(w.arena.copyList(w.arena.sort(w.list, int(slices.Max(w.list))+1)))
-		return
-	}
-	n := &sparseNode{parent: w.node, via: via}
-	for _, v := range w.edges[w.pickEdge()].membersIn(&w.edgeList) {
-		if !w.banned[v] {
-			n.branches = append(n.branches, v)
+	before := len(w.chosen)
+	for len(w.uncovered) > 0 {
+		w.r.tick(len(w.chosen))
+		w.list = append(w.list[:0], w.edges[w.pickEdge()].membersIn(&w.edgeList)...)
+		w.list = slices.DeleteFunc(w.list, func(v int32) bool { return w.banned[v] })
+		if len(w.list) > 1 {
+			n := &sparseNode{w.node, via, slices.Clone(w.chosen[before:]), slices.Clone(w.list)}
+			w.enter(n, func() { w.walker.walk(n, 0, len(n.branches)) })
+			return
+		} else if len(w.list) == 0 || !w.choose(w.list[0]) {
+			return
 		}
 	}
-	w.enter(n, func() { w.walker.walk(n, 0, len(n.branches)) })
+	w.list = translate(append(w.list[:0], w.chosen...), w.vertices)
+	w.walker.count++
+	w.walker.fuel -= len(w.list)
+	w.outbox.put(w.arena.copyList(w.arena.sort(w.list, int(slices.Max(w.list))+1)))
 }
 
 // pickEdge returns an uncovered edge with at most one candidate, or else the best of a sample.
