@@ -16,7 +16,44 @@ func (k *Context) Basis(ctx context.Context, opts *Options) ([]Rule, error) {
 	return execute(ctx, opts, func(r *run) []Rule { return sortRules(r, basis(r, k.crosses), k.attributes.n) })
 }
 
+// basis returns the canonical basis in any order. It sets aside attributes that repeat a column, of which
+// a wide context has many.
 func basis(r *run, k incidence) []Rule {
+	columns := k.columns(r)
+	firsts, class := columns.distinct(r)
+	if len(firsts) == len(columns) {
+		return raceForBasis(r, k)
+	}
+	clarified := incidenceOfColumns(columns.pick(r, firsts), k.height())
+	top, members := clarified.intent(span(0, k.height())), group(r, class, len(firsts))
+	expand := newJoiner(r, buildMatrix(r, len(firsts), func(a *arena, c int) Set { return a.ofList(members.at(c)) }), k.width()).join
+
+	// With the top's intent, each attribute of a class of several is a pseudo-intent, and the class as a whole is none.
+	var rules []Rule
+	add := func(premise, closure Set, support int) {
+		r.check()
+		r.admit(int64(len(rules)+1), "rules")
+		rules = append(rules, Rule{premise, closure.Difference(premise), support, 1})
+		r.reserve(rules[len(rules)-1].bytes())
+	}
+	for _, rule := range raceForBasis(r, clarified) {
+		if added := rule.Premise.Difference(top); added.Len() != 1 || len(members.at(int(added.first()))) == 1 {
+			add(expand(rule.Premise), expand(rule.Premise.Union(rule.Conclusion)), rule.Support)
+		}
+	}
+	common := expand(top)
+	for c, first := range firsts {
+		if len(members.at(c)) > 1 && !top.Has(c) {
+			closure := expand(clarified.closure(NewSet(c), columns[first]))
+			for _, m := range members.at(c) {
+				add(common.Union(NewSet(int(m))), closure, columns[first].Len())
+			}
+		}
+	}
+	return rules
+}
+
+func raceForBasis(r *run, k incidence) []Rule {
 	byTransversals := func(r *run) (rules []Rule) {
 		listPseudoIntents(r, k, func(rule Rule) bool {
 			rules = append(rules, rule)

@@ -85,6 +85,7 @@ func TestBasisEnginesAgreeAcrossWordEdges(t *testing.T) {
 		k := naive.context()
 		want := byConcepts(t, k, 0)
 		require.Equal(t, want, naiveOrder(must(collect(k.PseudoIntents(t.Context(), opts)))))
+		require.Equal(t, want, must(k.Basis(t.Context(), opts)))
 		require.Equal(t, withSupport(want, 1), byConcepts(t, k, 1))
 		closure := ClosureUnder(want)
 		for range 30 {

@@ -82,7 +82,8 @@ type closer struct {
 	waiting []int32 // for each attribute, one more than the latest of the waits for it, or 0
 	waits   []ruleWait
 	ready   []int32 // where edges have led
-	fired   []int32
+	fired   []int32 // the rules that apply
+	used    []int32 // those of them that added something
 	arena   arena
 }
 
@@ -103,11 +104,14 @@ func (c *closer) closure(attributes Set) Set {
 }
 
 // close works out the closure of a set, and which rules apply to it.
-func (c *closer) close(attributes Set) {
+func (c *closer) close(attributes Set) { c.reaches(attributes, noGoal) }
+
+// reaches is close, but stops once it is sure to come to a goal, and reports whether it is.
+func (c *closer) reaches(attributes Set, goal int32) bool {
 	c.undo(closerMark{})
-	c.fired, c.ready = c.fired[:0], append(c.ready[:0], c.always...)
+	c.fired, c.used, c.ready = c.fired[:0], c.used[:0], append(c.ready[:0], c.always...)
 	c.include(attributes)
-	c.propagate(noGoal)
+	return c.propagate(goal)
 }
 
 // A closerMark is a state of a closer to which it can return.
@@ -141,9 +145,13 @@ func (c *closer) propagate(goal int32) bool {
 		if id < 0 {
 			if rule := &c.rules[^id]; c.applies(^id) {
 				if rule.conclusion.Has(int(goal)) || goal == everything && rule.premise.Len()+rule.conclusion.Len() == len(c.likely) {
+					c.used = append(c.used, ^id)
 					return true
 				}
-				c.include(rule.conclusion)
+				before := len(c.members)
+				if c.include(rule.conclusion); len(c.members) > before {
+					c.used = append(c.used, ^id)
+				}
 			}
 			continue
 		}

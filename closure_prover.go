@@ -25,7 +25,7 @@ func (p *prover) proves(attributes Set, goal int32) bool {
 	for keep < len(p.stack) && attributes.has(p.stack[keep].attribute) {
 		keep++
 	}
-	p.again, p.fired = p.again[:0], p.fired[:0]
+	p.again, p.fired, p.used = p.again[:0], p.fired[:0], p.used[:0]
 	if keep < len(p.stack) {
 		for _, step := range p.stack[keep+1:] {
 			if attributes.has(step.attribute) {

@@ -59,10 +59,21 @@ func (m matrix) meet(chosen Set, width, atLeast int) Set {
 	if chosen.Len() == 1 || common.Len() <= atLeast {
 		return common
 	}
+	// Plain loops are quickest while most words have members.
+	rest := chosen.members()
+	for words := slices.Clone(common.words()); len(words) >= 8 && common.Len() > max(len(words), atLeast) && len(rest) >= 4; rest = rest[4:] {
+		a, b, c, d := m[rest[0]].words(), m[rest[1]].words(), m[rest[2]].words(), m[rest[3]].words()
+		if a == nil || b == nil || c == nil || d == nil {
+			break
+		}
+		words = words[:min(len(words), len(a), len(b), len(c), len(d))]
+		andFour(words, a, b, c, d)
+		common = setOfWords(words)
+	}
 	var s sieve
 	s.reset(common)
-	for i := range chosen.All() {
-		if i != rarest && s.keep(m[i]) <= atLeast {
+	for _, i := range rest {
+		if int(i) != rarest && s.keep(m[i]) <= atLeast {
 			break
 		}
 	}

@@ -47,7 +47,6 @@ type pseudoSearch struct {
 type pseudoWorker struct {
 	*pseudoSearch
 	closer *closer
-	prover prover
 	walker *walker[*pseudoWorker]
 	outbox *outbox[Rule]
 }
@@ -61,8 +60,7 @@ func listPseudoIntents(r *run, k incidence, yield func(Rule) bool) {
 	}
 	results := &delivery[Rule]{r: r, items: "rules", yield: yield}
 	explore(r, results.items, func(w *walker[*pseudoWorker]) *pseudoWorker {
-		index := newRuleIndex(r, s.support)
-		return &pseudoWorker{s, index.newCloser(), prover{closer: index.newCloser()}, w, newOutbox(results, w)}
+		return &pseudoWorker{pseudoSearch: s, closer: newRuleIndex(r, s.support).newCloser(), walker: w, outbox: newOutbox(results, w)}
 	}, func(w *pseudoWorker) {
 		if k.width() > narrowContext {
 			w.walker.walk(s, 0, k.width()+1)
@@ -90,9 +88,21 @@ func (s *pseudoSearch) visit(w *pseudoWorker, branch int) {
 	if branch > 0 && hosts == nil {
 		return
 	}
+	// The prover has only the rules that it has been seen to need for this goal, which are few.
+	p := prover{closer: newRuleIndex(s.r.aside(), s.support).newCloser()}
+	taken := map[int32]bool{}
 	w.eachTransversal(complements(s.r, others, lacking), hosts, func(premise Set) bool {
-		for w.catchUp(); !w.prover.proves(premise, goal); {
+		if p.proves(premise, goal) {
+			return true
+		}
+		for w.catchUp(); !w.closer.reaches(premise, goal); {
 			w.descend(w.shrink(premise), w.lowerNonIntent)
+		}
+		for _, id := range w.closer.used {
+			if !taken[id] {
+				taken[id] = true
+				p.add(w.closer.rules[id].premise, w.closer.rules[id].conclusion)
+			}
 		}
 		return true
 	})

@@ -76,6 +76,14 @@ func orWords(dst, src []uint64) {
 	}
 }
 
+// andFour intersects dst with four vectors that are at least as long.
+func andFour(dst, a, b, c, d []uint64) {
+	a, b, c, d = a[:len(dst)], b[:len(dst)], c[:len(dst)], d[:len(dst)]
+	for w := range dst {
+		dst[w] &= a[w] & b[w] & c[w] & d[w]
+	}
+}
+
 // firstExcess returns the first word in which a has a bit that b lacks, or len(a).
 // b is at least as long as a.
 func firstExcess(a, b []uint64) int {
