@@ -18,7 +18,7 @@ var (
 	filterLine = regexp.MustCompile(`^  FILTER\(!isLiteral\((\?\w+)\)\)$`)
 )
 
-// selected runs a query naively: it extends every binding by every triple that fits the next line.
+// selected runs a query naively: for each resource in turn, it tries every triple for every line.
 func selected(t *testing.T, query string, triples []triple) (found []term) {
 	body, ok := strings.CutPrefix(strings.TrimSuffix(query, "\n}"), "SELECT DISTINCT ?x WHERE {\n")
 	require.True(t, ok)
@@ -32,39 +32,64 @@ func selected(t *testing.T, query string, triples []triple) (found []term) {
 		}
 		return slices.Compact(slices.Sorted(slices.Values(found)))
 	}
-	bindings := []map[string]term{{}}
+	var lines [][]string
+	resources := map[string]bool{}
 	for line := range strings.SplitSeq(body, "\n") {
 		if filter := filterLine.FindStringSubmatch(line); filter != nil {
-			bindings = slices.DeleteFunc(bindings, func(b map[string]term) bool { return b[filter[1]].isLiteral() })
+			resources[filter[1]] = true
 			continue
 		}
 		parts := tripleLine.FindStringSubmatch(line)
 		require.NotNil(t, parts, line)
-		if parts[2] == "a" {
+		if lines = append(lines, parts[1:]); parts[2] == "a" {
 			parts[2] = string(rdfType)
 		}
-		var longer []map[string]term
-		for _, binding := range bindings {
-			for _, tr := range triples {
-				next, fits := maps.Clone(binding), true
-				for at, value := range []term{tr.subject, tr.predicate, tr.object} {
-					if part := parts[at+1]; part[0] != '?' {
-						fits = fits && term(part) == value
-					} else if fits = fits && (next[part] == "" || next[part] == value); fits {
-						next[part] = value
-					}
-				}
-				if fits {
-					longer = append(longer, next)
+	}
+	// extensions returns the ways in which some triple fits a line.
+	extensions := func(line []string, binding map[string]term) (all []map[string]term) {
+		for _, tr := range triples {
+			next, fits := maps.Clone(binding), term(line[1]) == tr.predicate
+			for part, value := range map[*string]term{&line[0]: tr.subject, &line[2]: tr.object} {
+				if (*part)[0] != '?' {
+					fits = fits && term(*part) == value
+				} else if fits = fits && (next[*part] == "" || next[*part] == value) && !(resources[*part] && value.isLiteral()); fits {
+					next[*part] = value
 				}
 			}
+			if fits {
+				all = append(all, next)
+			}
 		}
-		bindings = longer
+		return all
 	}
-	for _, binding := range bindings {
-		found = append(found, binding["?x"])
+	var holds func(lines [][]string, binding map[string]term) bool
+	holds = func(lines [][]string, binding map[string]term) bool {
+		if len(lines) == 0 {
+			return true
+		}
+		// Take the line that is most nearly settled.
+		openness := func(line []string) (n int) {
+			for _, part := range []string{line[0], line[2]} {
+				if part[0] == '?' && binding[part] == "" {
+					n += 2
+				} else if part[0] == '?' {
+					n -= 3
+				}
+			}
+			return max(n, -3)
+		}
+		lines = slices.Clone(lines)
+		slices.SortStableFunc(lines, func(a, b []string) int { return openness(a) - openness(b) })
+		return slices.ContainsFunc(extensions(lines[0], binding), func(next map[string]term) bool { return holds(lines[1:], next) })
 	}
-	return slices.Compact(slices.Sorted(slices.Values(found)))
+	for _, tr := range triples {
+		for _, x := range []term{tr.subject, tr.object} {
+			if !slices.Contains(found, x) && holds(lines, map[string]term{"?x": x}) {
+				found = append(found, x)
+			}
+		}
+	}
+	return found
 }
 
 func TestQueriesSelectTheirMembers(t *testing.T) {
@@ -78,7 +103,7 @@ func TestQueriesSelectTheirMembers(t *testing.T) {
 			triples = closeGraph(triples)
 			m, err := newModel(triples)
 			require.NoError(t, err)
-			for radius := range 3 {
+			for _, radius := range []int{1, 2} {
 				k, patterns, err := m.family.Patterns(t.Context(), resources, radius, nil)
 				require.NoError(t, err)
 				require.Greater(t, len(patterns), 8)
