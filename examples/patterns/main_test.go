@@ -126,7 +126,7 @@ func TestAnEnglishmanAndAGentlemanAreMen(t *testing.T) {
 	require.True(t, found)
 	query, _, _ = strings.Cut(query, "}")
 	require.Contains(t, query, "?x a <http://example.org/Man> .")
-	require.NotContains(t, query, "man>")
+	require.NotRegexp(t, "Englishman|Gentleman", query)
 
 	*rca = true
 	defer func() { *rca = false }()
