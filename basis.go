@@ -3,6 +3,7 @@ package fca
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 // Basis returns the canonical basis of Duquenne and Guigues: the fewest implications from which all
@@ -96,17 +97,24 @@ func appendPartialRules(r *run, rules []Rule, k incidence, minSupport int, minCo
 	r.Limit = 0 // it counts rules here, not the concepts on the way to them
 	o := buildLattice(r, k, max(minSupport, 0))
 	r.Limit = limit
-	for c, children := range o.children() {
-		r.tick(c)
-		for child := range children.All() {
-			if confidence := float64(o.support[child]) / float64(o.support[c]); confidence >= minConfidence {
-				rule := Rule{o.intents[c], o.intents[child].Difference(o.intents[c]), int(o.support[child]), confidence}
-				r.reserve(rule.Conclusion.bytes())
-				rules = resize(r, rules, len(rules)+1)
-				rules[len(rules)-1] = rule
+	eachRule := func(visit func(c, child int, confidence float64)) {
+		for c, children := range o.children() {
+			r.tick(c)
+			for child := range children.All() {
+				if confidence := float64(o.support[child]) / float64(o.support[c]); confidence >= minConfidence {
+					visit(c, child, confidence)
+				}
 			}
 		}
-		r.admit(int64(len(rules)), "rules")
 	}
+	n := len(rules)
+	eachRule(func(int, int, float64) { n++ })
+	r.admit(int64(n), "rules")
+	rules = resize(r, slices.Clip(rules), n)[:len(rules)]
+	eachRule(func(c, child int, confidence float64) {
+		conclusion := o.intents[child].Difference(o.intents[c])
+		r.reserve(conclusion.bytes() - setBytes)
+		rules = append(rules, Rule{o.intents[c], conclusion, int(o.support[child]), confidence})
+	})
 	return rules
 }

@@ -318,7 +318,7 @@ func BenchmarkDraw(b *testing.B) {
 }
 
 func BenchmarkPatterns(b *testing.B) {
-	for _, c := range []struct{ people, likes, radius int }{{5, 1, 0}, {12, 1, 2}, {30, 1, 1}, {100, 1, 1}, {300, 1, 1}, {100, 2, 1}} {
+	for _, c := range []struct{ people, likes, radius int }{{5, 1, 0}, {12, 1, 2}, {20, 1, 2}, {100, 1, 1}, {300, 1, 1}, {300, 2, 1}} {
 		b.Run(fmt.Sprintf("people=%d/likes=%d/radius=%d", c.people, c.likes, c.radius), func(b *testing.B) {
 			for f := socialFamily(c.people, c.likes); b.Loop(); {
 				_, patterns, err := f.Patterns(b.Context(), "people", c.radius, nil)

@@ -55,6 +55,16 @@ func pick[T any](from []T, indexes []int32) []T {
 	return picked
 }
 
+// gather is pick for a list that may be long. It counts the memory, and can be stopped.
+func gather[T any](r *run, from []T, indexes []int32) []T {
+	picked := resize(r, []T{}, len(indexes))
+	for at, i := range indexes {
+		r.tick(at + 1)
+		picked[at] = from[i]
+	}
+	return picked
+}
+
 // positions inverts a list of distinct indexes below n. An index that is not listed gets -1.
 func positions(indexes []int32, n int) []int32 {
 	position := slices.Repeat([]int32{-1}, n)

@@ -17,7 +17,7 @@ import (
 //
 // Readers take UTF-8, or UTF-16 with a byte-order mark, and any kind of line end. They trim names
 // and keep their order. An error names the line and the cause. It wraps [ErrLimit] for more than
-// 1 GiB of text, a line of more than 64 MiB, or more than 10 million objects or attributes.
+// 1 GiB of text, 100 million lines, 64 MiB in a line, or 10 million objects or attributes.
 //
 // What a writer writes reads back equal. If the format cannot hold a name, that is an error, and
 // nothing is written.

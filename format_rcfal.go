@@ -14,7 +14,6 @@ import (
 
 // An RCFAL file is FCA4J's JSON for a family, with a list of pairs for each table.
 type rcfalFamily struct {
-	Name      string          `json:"familyName"`
 	Contexts  []rcfalContext  `json:"FormalContexts"`
 	Relations []rcfalRelation `json:"RelationalContexts"`
 }
@@ -24,7 +23,7 @@ type rcfalContext struct {
 	Algo       string      `json:"algo,omitempty"` // as in RCFT; FCA4J ignores it
 	Objects    []string    `json:"objects"`
 	Attributes []string    `json:"attributes"`
-	Pairs      []rcfalPair `json:"adjList"`
+	Pairs      []rcfalPair `json:"adjList,omitzero"`
 }
 
 type rcfalRelation struct {
@@ -34,7 +33,7 @@ type rcfalRelation struct {
 	Scaling string      `json:"scaling"`
 	Sources []string    `json:"sourceObjects"`
 	Targets []string    `json:"targetObjects"`
-	Pairs   []rcfalPair `json:"adjList"`
+	Pairs   []rcfalPair `json:"adjList,omitzero"`
 }
 
 // An rcfalPair is a row and a column. What is not two such numbers is read as -1 and -1.
@@ -143,28 +142,44 @@ func writeRCFAL(w *bufio.Writer, f *RCF) error {
 	if err := f.checkNames(RCFAL, "", ""); err != nil {
 		return err
 	}
-	pairs := func(k incidence) []rcfalPair {
-		list := make([]rcfalPair, 0, k.rows(nil).crosses())
-		for g, row := range k.rows(nil) {
-			for m := range row.All() {
-				list = append(list, rcfalPair{int32(g), int32(m)})
-			}
-		}
-		return list
-	}
-	file := rcfalFamily{"family", []rcfalContext{}, []rcfalRelation{}}
-	for _, m := range f.members {
+	contexts := make([]rcfalContext, len(f.members))
+	for i, m := range f.members {
 		algo, err := formatStructure(m)
 		if err != nil {
 			return err
 		}
-		file.Contexts = append(file.Contexts, rcfalContext{m.name, algo, m.context.objects.all(), m.context.attributes.all(), pairs(m.context.crosses)})
+		contexts[i] = rcfalContext{m.name, algo, m.context.objects.all(), m.context.attributes.all(), nil}
 	}
+	// The pairs are written apart from the rest of a table, a row on each line, which keeps lines within their limit.
+	comma := ""
+	table := func(head any, k incidence) {
+		data, _ := json.Marshal(head) // it holds only strings
+		fmt.Fprintf(w, "%s\n%s,\"adjList\":[", comma, data[:len(data)-1])
+		comma = ""
+		for g, row := range k.rows(nil) {
+			for m := range row.All() {
+				fmt.Fprintf(w, "%s[%d,%d]", comma, g, m)
+				comma = ","
+			}
+			if w.WriteString("\n"[:min(row.Len(), 1)]); failed(w) {
+				return
+			}
+		}
+		w.WriteString("]}")
+		comma = ","
+	}
+	w.WriteString(`{"familyName":"family","FormalContexts":[`)
+	for i, m := range f.members {
+		table(contexts[i], m.context.crosses)
+	}
+	w.WriteString("],\n" + `"RelationalContexts":[`)
+	comma = ""
 	for _, rel := range f.relations {
-		from, to := file.Contexts[rel.from], file.Contexts[rel.to]
+		from, to := contexts[rel.from], contexts[rel.to]
 		for _, q := range rel.quantifiers {
-			file.Relations = append(file.Relations, rcfalRelation{rel.name, from.Name, to.Name, formatQuantifier(q), from.Objects, to.Objects, pairs(rel.links)})
+			table(rcfalRelation{rel.name, from.Name, to.Name, formatQuantifier(q), from.Objects, to.Objects, nil}, rel.links)
 		}
 	}
-	return json.NewEncoder(w).Encode(file)
+	w.WriteString("]}\n")
+	return nil
 }

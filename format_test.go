@@ -220,10 +220,21 @@ func (r repeater) Read(p []byte) (int, error) {
 	return copy(p, bytes.Repeat([]byte{byte(r)}, len(p))), nil
 }
 
+func TestGzipThatExpandsHugelyIsRefused(t *testing.T) {
+	with(t, &maxTextBytes, 1<<20)
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	must(io.CopyN(zipper, repeater('\n'), 2<<20))
+	require.NoError(t, zipper.Close())
+	require.ErrorIs(t, errorOf(readText(CXT+".gz", packed.String())), ErrLimit)
+	require.ErrorIs(t, errorOf(readFamily(RCFAL+".gz", packed.String())), ErrLimit)
+}
+
 func TestEndlessInputIsRefused(t *testing.T) {
 	with(t, &maxTextBytes, 1<<18)
 	with(t, &maxLineBytes, 1<<14)
 	with(t, &maxNames, 1000)
+	with(t, &maxLines, 100_000)
 	for f := range contextCodecs {
 		for _, c := range "\n 1" {
 			_, err := Read(repeater(c), f)

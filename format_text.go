@@ -17,6 +17,7 @@ import (
 var (
 	maxTextBytes int64 = 1 << 30
 	maxLineBytes       = 64 << 20
+	maxLines           = 100_000_000
 	maxNames           = 10_000_000 // objects of one context, and likewise attributes
 )
 
@@ -80,7 +81,9 @@ func (t *text) cutLine() (line []byte, ok bool) {
 		}
 		line = line[:end]
 	}
-	if !isText(line) {
+	if t.cut > maxLines {
+		t.err = lineError(t.cut, "%w: there are more than %d lines", ErrLimit, maxLines)
+	} else if !isText(line) {
 		t.err = lineError(t.cut, "this is not UTF-8 text; save the file as UTF-8, or wrap the reader in a decoder such as "+
 			"charmap.Windows1252.NewDecoder().Reader(r) from golang.org/x/text/encoding/charmap; if it is gzip, add %q to the format", gzipSuffix)
 	}

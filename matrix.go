@@ -29,10 +29,7 @@ func (m matrix) bytes() (n int64) {
 }
 
 // pick returns the sets at the given indexes.
-func (m matrix) pick(r *run, indexes []int32) matrix {
-	r.reserve(int64(len(indexes)) * setBytes)
-	return pick(m, indexes)
-}
+func (m matrix) pick(r *run, indexes []int32) matrix { return gather(r, m, indexes) }
 
 // place copies each of the sets to its index in m, unless that is -1.
 func (m matrix) place(sets matrix, indexes []int32) {

@@ -44,10 +44,12 @@ func sortRules(r *run, rules []Rule, width int) []Rule {
 	r.admit(int64(len(rules)), "rules")
 	premises, support := newMatrix(r, len(rules)), make([]int32, len(rules))
 	for i, rule := range rules {
+		r.tick(i)
 		premises[i], support[i] = rule.Premise, int32(rule.Support)
 	}
-	rules = pick(rules, premises.sortBy(r, support, width))
+	rules = gather(r, rules, premises.sortBy(r, support, width))
 	for lo, hi := 0, 0; lo < len(rules); lo = hi {
+		r.tick(lo)
 		for hi < len(rules) && rules[hi].Premise == rules[lo].Premise && rules[hi].Support == rules[lo].Support {
 			hi++
 		}

@@ -42,51 +42,55 @@ func (p *AOCPoset) Variability(ctx context.Context, opts *Options) (*Variability
 
 		order := newInclusion(r, k.columns(r).pick(r, features), k.height())
 		order.findCovers("requires", nil)
-		add := func(pairs *[][2]int, a, b int32) {
-			r.admit(int64(len(v.Requires)+len(v.Excludes)+1), "constraints")
-			*pairs = resize(r, *pairs, len(*pairs)+1)
-			(*pairs)[len(*pairs)-1] = [2]int{int(a), int(b)}
-		}
-		for a, covers := range order.covers {
-			for _, b := range covers {
-				add(&v.Requires, features[a], features[b])
-			}
-		}
-		eachExclusion(order, func(a, b int32) { add(&v.Excludes, min(features[a], features[b]), max(features[a], features[b])) })
-		v.Requires, v.Excludes = sortPairs(r, v.Requires, k.width()), sortPairs(r, v.Excludes, k.width())
+		requires := buildMatrix(r, len(features), func(a *arena, i int) Set { return a.ofList(order.covers[i]) })
+		excludes := exclusions(order)
+		r.admit(requires.crosses()+excludes.crosses()/2, "constraints")
+		v.Requires, v.Excludes = listPairs(r, requires, features, k.width(), false), listPairs(r, excludes, features, k.width(), true)
 		return v
 	})
 }
 
-// eachExclusion visits each pair of disjoint sets of which neither can be replaced by one that covers it.
-func eachExclusion(order *inclusion, visit func(a, b int32)) {
+// exclusions returns, for each set, those that are disjoint from it while neither of the two can be replaced
+// by one that covers it.
+func exclusions(order *inclusion) matrix {
 	r, n := order.r, len(order.sets)
-	meeting := newMatrix(r, n)
+	meeting, excluded := newMatrix(r, n), newMatrix(r, n)
 	r.each("", n, 16, func() func(int) {
 		j := newJoiner(r, order.holders, n)
 		return func(a int) { meeting[a] = j.join(order.sets[a]) }
 	})
-	for a := range n {
-		r.check()
-		r.progress("excludes", a, n)
-		for b := range meeting.meet(setOfList(order.covers[a]), n, 0).Difference(meeting[a]).All() {
-			if b > a && !slices.ContainsFunc(order.covers[b], func(above int32) bool { return !meeting[a].has(above) }) {
-				visit(int32(a), int32(b))
-			}
+	r.each("excludes", n, 16, func() func(int) {
+		return func(a int) {
+			excluded[a] = meeting.meet(setOfList(order.covers[a]), n, 0).Difference(meeting[a])
+			r.reserve(excluded[a].bytes())
 		}
-	}
-	r.progress("excludes", n, n)
+	})
+	// That has tried the covers of the first of each pair. Its transpose has tried those of the second.
+	mirrored := excluded.transpose(r, n)
+	return buildMatrix(r, n, func(a *arena, i int) Set { return a.intersect(excluded[i], mirrored[i]) })
 }
 
-// sortPairs sorts pairs of indexes below width in linear time.
-func sortPairs(r *run, pairs [][2]int, width int) [][2]int {
-	keys := resize(r, []int32(nil), len(pairs))
-	for side := 1; side >= 0; side-- {
-		for at, pair := range pairs {
-			keys[at] = int32(pair[side])
+// listPairs returns the sorted pairs of a relation among some features, which are below width.
+// If it is symmetric, it lists each pair once.
+func listPairs(r *run, relation matrix, features []int32, width int, symmetric bool) [][2]int {
+	n := relation.crosses() >> oneIf(symmetric)
+	r.reserve(16 * n)
+	for _, columns := range []int{len(features), width} {
+		placed := newMatrix(r, width)
+		placed.place(relation, features)
+		relation = placed.transpose(r, columns)
+	}
+	if n == 0 {
+		return nil
+	}
+	pairs := make([][2]int, 0, n)
+	for a, others := range relation {
+		r.check()
+		for b := range others.All() {
+			if !symmetric || a < b {
+				pairs = append(pairs, [2]int{a, b})
+			}
 		}
-		r.reserve(bytesOf(pairs) / 2)
-		pairs = pick(pairs, group(r, keys, width).items)
 	}
 	return pairs
 }
