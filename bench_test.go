@@ -230,6 +230,16 @@ func BenchmarkPseudoIntents(b *testing.B) {
 	benchContexts(b, inputs, func(b *testing.B, k *Context) int { return len(must(collect(k.PseudoIntents(b.Context(), nil)))) })
 }
 
+func BenchmarkFirstPseudoIntent(b *testing.B) {
+	benchContexts(b, fromData("mushroom"), func(b *testing.B, k *Context) int {
+		rules, _ := k.PseudoIntents(b.Context(), nil)
+		for range rules {
+			return 1
+		}
+		return 0
+	})
+}
+
 func BenchmarkClosureUnder(b *testing.B) {
 	for _, in := range append(fromData("anonymous-web", "nom10magic", "votes"), basisInputs[11]) {
 		b.Run(in.name, func(b *testing.B) {
@@ -318,7 +328,7 @@ func BenchmarkDraw(b *testing.B) {
 }
 
 func BenchmarkPatterns(b *testing.B) {
-	for _, c := range []struct{ people, likes, radius int }{{5, 1, 0}, {12, 1, 2}, {20, 1, 2}, {100, 1, 1}, {300, 1, 1}, {300, 2, 1}} {
+	for _, c := range []struct{ people, likes, radius int }{{12, 1, 0}, {20, 1, 2}, {30, 1, 2}, {100, 1, 1}, {300, 1, 1}, {300, 2, 1}} {
 		b.Run(fmt.Sprintf("people=%d/likes=%d/radius=%d", c.people, c.likes, c.radius), func(b *testing.B) {
 			for f := socialFamily(c.people, c.likes); b.Loop(); {
 				_, patterns, err := f.Patterns(b.Context(), "people", c.radius, nil)
