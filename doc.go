@@ -23,7 +23,8 @@
 // Whichever concepts you choose with a [Structure], the result is a [Poset].
 //
 // A [Rule] says that objects with some attributes have others too. If it has no exception it is an
-// implication. [Poset.Rules] reads those with one premise off the order.
+// implication. [Poset.Rules] reads those with one premise off the order, and [Context.Basis] gives
+// the fewest from which all follow.
 //
 // # Linked tables
 //
@@ -35,6 +36,14 @@
 // lists rules with [Step.Rules], and puts them into words with [Step.Explain]:
 //
 //	∃high.(oxygen) → ∃hosts.(∃has.(clinger) ⊓ ∃has.(predator))
+//
+// [RCF.Patterns] goes beyond such trees, to descriptions that are graphs.
+//
+// # In and out
+//
+// [ReadFile] and [ReadRCFFile] read the formats of other tools. [ReadTable] reads a table of words, lists
+// and numbers as people write it, and a [Scale] for each column turns that into a context.
+// [Poset.WriteSVG] draws a poset, and [Context.WriteRules] writes rules.
 //
 // # Conventions
 //

@@ -41,3 +41,10 @@ func ExampleStep_WriteJSON() {
 	// [{"id":0,"name":"k_0","context":"k","support":1,"objects":["g"],"attributes":{"exist_r":{"relation":"r","operator":"exist","target":"k","concepts":[0]},"m":"m"},"parents":[],"children":[],"distanceToTop":0,"distanceToBottom":0}
 	// ]
 }
+
+func ExampleStep_WriteDOT() {
+	var dot strings.Builder
+	check(must(must(fca.ReadRCFFile("testdata/pond.rcft")).Run(ctx, nil)).WriteDOT(&dot, nil))
+	fmt.Println(strings.Count(dot.String(), "subgraph"), "clusters")
+	// Output: 2 clusters
+}

@@ -134,3 +134,9 @@ target people
 	// |aunt||x|
 	// |niece|||
 }
+
+func ExampleReadRCFFile() {
+	family := must(fca.ReadRCFFile("testdata/pond.rcft"))
+	fmt.Println(family.Contexts(), family.Relations("sites"), family.Relations("taxa"))
+	// Output: [sites taxa] [hosts] []
+}

@@ -137,3 +137,16 @@ func ExampleStep_Explained() {
 	// cold,∃hosts.(clings),2,1
 	// muddy,∃hosts.(burrows),2,1
 }
+
+// showCells is a scale that prints the cells that it is given, and makes no attribute.
+type showCells struct{}
+
+func (showCells) Attributes(_ string, cells []fca.Cell) ([]string, func(fca.Cell) (fca.Set, error), error) {
+	fmt.Printf("%+v\n", cells)
+	return nil, func(fca.Cell) (fca.Set, error) { return fca.Set{}, nil }, nil
+}
+
+func ExampleCell() {
+	must(phoneTable().Context(map[string]fca.Scale{"Weight": showCells{}}))
+	// Output: [{Text:131.5 Values:[131.5] Number:131.5 IsNumber:true Rows:1} {Text:160 Values:[160] Number:160 IsNumber:true Rows:1}]
+}

@@ -17,8 +17,9 @@ import (
 //
 // In a narrow context, descents start from the set of all attributes (pseudointent_narrow.go).
 // In a wider one, that set has too many generators. But each minimal set that implies an attribute in
-// the context is a minimal transversal of the complements of the rows that lack it. Where the rules do not yet lead from it to the attribute,
-// its closure under them is a start. When they always do, they are complete.
+// the context is a minimal transversal of the complements of the rows that lack it. Where the rules do
+// not yet lead from it to the attribute, its closure under them is a start. When they always do, they
+// are complete.
 
 // PseudoIntents yields the rules of [Context.Basis], each as soon as it is found. Their order depends on
 // Options.Transversals and, unless there is one worker, differs from run to run. The time it takes does

@@ -102,9 +102,14 @@ func (r *run) tick(i int) {
 // reserve counts memory that is about to be allocated, and aborts if that is more than allowed.
 func (r *run) reserve(bytes int64) {
 	if r.held.Add(bytes) > r.MaxBytes {
-		r.failLimit(fmt.Sprintf("the call needs more than %d bytes (Options.MaxBytes)", r.MaxBytes))
+		r.fail(memoryError{r.limitError(fmt.Sprintf("the call needs more than %d bytes (Options.MaxBytes)", r.MaxBytes))})
 	}
 }
+
+// A memoryError tells that one way to a result needs too much memory. Another may not.
+type memoryError struct{ error }
+
+func (e memoryError) Unwrap() error { return e.error }
 
 // hold sets the count of memory: all that was reserved beyond so many bytes is garbage now.
 func (r *run) hold(bytes int64) {
@@ -129,11 +134,13 @@ func (r *run) admit(n int64, items string) {
 	}
 }
 
-func (r *run) failLimit(cause string) {
+func (r *run) failLimit(cause string) { r.fail(r.limitError(cause)) }
+
+func (r *run) limitError(cause string) error {
 	if r.advice != "" {
 		cause += "; " + r.advice
 	}
-	r.fail(fmt.Errorf("fca: %w: %s", ErrLimit, cause))
+	return fmt.Errorf("fca: %w: %s", ErrLimit, cause)
 }
 
 const progressInterval = 50 * time.Millisecond

@@ -2,6 +2,7 @@ package fca
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"sync"
 	"time"
@@ -10,8 +11,9 @@ import (
 // raceTurn is how long a contender goes on before the other starts or, with one worker, has its turn.
 var raceTurn = 500 * time.Microsecond
 
-// race returns the result of the first to end of two ways to the same answer. Each may use half the
-// memory. The lead uses one worker, and the rival all others. If there is only one, they take turns.
+// race returns the result of the first to end of two ways to the same answer. The lead uses one worker,
+// and the rival all others; if there is only one, they take turns. Each may use half the memory. If that is
+// too little for one, the other starts again alone, with all of it.
 func race[T any](r *run, lead, rival func(*run) T) T {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
@@ -19,9 +21,10 @@ func race[T any](r *run, lead, rival func(*run) T) T {
 		first  sync.Once
 		result T
 		err    error
+		other  func(*run) T // than the first to end
 	)
 	// contend runs one of them, and calls pass now and then. Only the caller's goroutine reports progress.
-	contend := func(body func(*run) T, workers int, reports bool, pass func()) {
+	contend := func(body, opponent func(*run) T, workers int, reports bool, pass func()) {
 		defer cancel()
 		opts := r.Options
 		if opts.Workers, opts.MaxBytes = workers, max(1, (r.MaxBytes-r.held.Load())/2); !reports {
@@ -38,19 +41,20 @@ func race[T any](r *run, lead, rival func(*run) T) T {
 			}
 			return body(inner)
 		})
-		first.Do(func() { result, err = value, failure })
+		first.Do(func() { result, err, other = value, failure, opponent })
 	}
 	if r.Workers > 1 {
-		r.together(1, func(hire func()) { contend(lead, 1, true, hire) }, func() { contend(rival, r.Workers-1, false, nil) })
+		r.together(1, func(hire func()) { contend(lead, rival, 1, true, hire) }, func() { contend(rival, lead, r.Workers-1, false, nil) })
 	} else {
-		resume, stop := iter.Pull(func(yield func(struct{}) bool) { contend(lead, 1, false, func() { yield(struct{}{}) }) })
+		resume, stop := iter.Pull(func(yield func(struct{}) bool) { contend(lead, rival, 1, false, func() { yield(struct{}{}) }) })
 		defer stop()
 		if _, paused := resume(); paused {
-			contend(rival, 1, true, func() { resume() })
+			contend(rival, lead, 1, true, func() { resume() })
 		}
 	}
-	if err != nil {
-		r.check()
+	if r.check(); errors.As(err, new(memoryError)) {
+		return other(r)
+	} else if err != nil {
 		r.fail(err)
 	}
 	return result

@@ -268,3 +268,21 @@ func TestVeryDeepSearchesEndWell(t *testing.T) {
 	require.Equal(t, 2999, countCovers(must(k.Lattice(t.Context(), nil)).Poset))
 	require.Len(t, must(k.Basis(t.Context(), nil)), 2999)
 }
+
+func TestRaceOutlivesAContenderThatRunsOutOfMemory(t *testing.T) {
+	greedy := func(r *run) int {
+		r.reserve(2000)
+		return 0
+	}
+	patient := func(r *run) int {
+		for r.MaxBytes < 1000 { // until it runs alone
+			r.check()
+		}
+		return 7
+	}
+	for workers := 1; workers <= 2; workers++ {
+		for _, pair := range [][2]func(*run) int{{greedy, patient}, {patient, greedy}} {
+			require.Equal(t, 7, must(execute(t.Context(), &Options{Workers: workers, MaxBytes: 1000}, func(r *run) int { return race(r, pair[0], pair[1]) })))
+		}
+	}
+}

@@ -17,7 +17,8 @@ import (
 // joined by ⊓, or by ⊤ if that is all objects. It prefers a context's own attributes, and then those
 // made at early steps. Descriptions nest to the given depth. Past that depth, on a cycle, and for a
 // vanished concept that the step's attributes do not define, it names the concept (see [Target]).
-// A name that could be taken for part of the expression is quoted as in Go.
+// A name that could be taken for part of the expression is quoted as in Go. The text can grow
+// exponentially with the depth; 2 or 3 is usually enough.
 //
 // Explain panics if there is no such context.
 func (s *Step) Explain(name string, attribute, depth int) string {

@@ -56,7 +56,8 @@ func (r *tableReader) readHeader() error {
 // such as units above a row of data.
 func (r *tableReader) continuesHeader(corner string) bool {
 	row, next := r.peek(0), r.peek(1)
-	if row.used() < 2 {
+	const most = 4
+	if row.used() < 2 || len(r.header) == most {
 		return false
 	} else if first := cleanName(row.fields[0]); first != "" {
 		return first == corner

@@ -33,7 +33,7 @@ func MinimalTransversals(ctx context.Context, edges []Set, opts *Options) (iter.
 type hypergraph struct {
 	r        *run
 	edges    matrix
-	holders  matrix  // for each vertex, the edges that have it, in an order of their own
+	holders  matrix  // for each vertex, the edges that have it; only the sparse search needs them
 	hosts    matrix  // if not nil, only transversals that lie in one of these are needed
 	vertices []int32 // as the caller numbers them
 	results  *delivery[Set]
