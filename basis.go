@@ -93,10 +93,8 @@ func (k *Context) AssociationRules(ctx context.Context, minSupport int, minConfi
 }
 
 func appendPartialRules(r *run, rules []Rule, k incidence, minSupport int, minConfidence float64) []Rule {
-	limit := r.Limit
-	r.Limit = 0 // it counts rules here, not the concepts on the way to them
-	o := buildLattice(r, k, max(minSupport, 0))
-	r.Limit = limit
+	var o *order
+	r.withoutLimit(func() { o = buildLattice(r, k, max(minSupport, 0)) })
 	eachRule := func(visit func(c, child int, confidence float64)) {
 		for c, children := range o.children() {
 			r.tick(c)

@@ -4,17 +4,13 @@ package fca
 // at least 1, in a context too wide for vectors. It reasons as basis_narrow.go does, on the recorded tree
 // of the concept search and with one index of all rules.
 func basisByTree(r *run, k incidence, minSupport int) (rules []Rule) {
-	limit := r.Limit
-	r.Limit = 0 // it counts rules here, not the concepts on the way to them
-	t, _ := newSearchTree(&conceptSearch{search: newSearch(r, k, minSupport, true), wanted: minSupport})
-	r.Limit = limit
+	var t *searchTree
+	r.withoutLimit(func() {
+		t, _ = newSearchTree(&conceptSearch{search: newSearch(r, k, minSupport, true), wanted: minSupport})
+	})
 	t.resolveSteps()
 
-	support := make([]int32, k.width())
-	for m, column := range k.columns(r) {
-		support[m] = column.size
-	}
-	c := newRuleIndex(r, support).newCloser()
+	c := newRuleIndex(r, k.columns(r).sizes()).newCloser()
 	// complete makes the rules lead from a set to the intent of a node, unless they lead to a later rank.
 	complete := func(set Set, id, rank int32, from Set) {
 		intent, support := t.concept(id)

@@ -33,7 +33,7 @@ func (x *ruleIndex) add(premise, conclusion Set) {
 	id := int32(len(x.rules))
 	x.rules, x.edges = resize(x.r, x.rules, len(x.rules)+1), resize(x.r, x.edges, len(x.edges)+1)
 	x.rules[id] = implication{premise, conclusion}
-	way := appendBits(append(x.sequence[:0], premise.list()...), premise.words())
+	way := premise.appendTo(x.sequence[:0])
 	x.sequence, x.firsts = way, append(x.firsts, 0)
 	setBits(x.firsts[id:], way[:len(way)-len(seek(way, 64))])
 	slices.SortFunc(way, func(a, b int32) int { return cmp.Or(cmp.Compare(x.likely[a], x.likely[b]), cmp.Compare(a, b)) })

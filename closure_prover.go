@@ -35,7 +35,7 @@ func (p *prover) proves(attributes Set, goal int32) bool {
 		p.undo(p.stack[keep].before)
 		p.stack = p.stack[:keep]
 	}
-	p.again = appendBits(append(p.again, attributes.list()...), attributes.words())
+	p.again = attributes.appendTo(p.again)
 	for _, m := range p.again {
 		if hasBit(p.set, m) {
 			continue

@@ -28,6 +28,15 @@ func (m matrix) bytes() (n int64) {
 	return n
 }
 
+// sizes returns the number of members of each set.
+func (m matrix) sizes() []int32 {
+	sizes := make([]int32, len(m))
+	for i := range m {
+		sizes[i] = m[i].size
+	}
+	return sizes
+}
+
 // pick returns the sets at the given indexes.
 func (m matrix) pick(r *run, indexes []int32) matrix { return gather(r, m, indexes) }
 
@@ -58,12 +67,15 @@ func (m matrix) meet(chosen Set, width, atLeast int) Set {
 	}
 	// Plain loops are quickest while most words have members.
 	rest := chosen.members()
-	for words := slices.Clone(common.words()); len(words) >= 8 && common.Len() > max(len(words), atLeast) && len(rest) >= 4; rest = rest[4:] {
+	for words, shared := common.words(), true; len(words) >= 8 && common.Len() > max(len(words), atLeast) && len(rest) >= 4; rest = rest[4:] {
 		a, b, c, d := m[rest[0]].words(), m[rest[1]].words(), m[rest[2]].words(), m[rest[3]].words()
 		if a == nil || b == nil || c == nil || d == nil {
 			break
 		}
 		words = words[:min(len(words), len(a), len(b), len(c), len(d))]
+		if shared {
+			words, shared = slices.Clone(words), false
+		}
 		andFour(words, a, b, c, d)
 		common = setOfWords(words)
 	}

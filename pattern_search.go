@@ -68,11 +68,8 @@ func patternConcepts(r *run, data *familyGraph, member, radius int) (matrix, []g
 	explore(r, "concepts", func(w *walker[*patternWorker]) *patternWorker { return &patternWorker{s, w} },
 		func(w *patternWorker) { w.search(bottom, slices.Repeat([]int32{-1}, len(s.objects))) })
 
-	extents, sizes := s.extents.pickColumns(r, len(s.objects), class), make([]int32, len(s.extents))
-	for i, extent := range extents {
-		sizes[i] = extent.size
-	}
-	order := extents.sortBy(r, sizes, n)
+	extents := s.extents.pickColumns(r, len(s.objects), class)
+	order := extents.sortBy(r, extents.sizes(), n)
 	return pick(extents, order), pick(s.graphs, order)
 }
 

@@ -56,9 +56,7 @@ func listPseudoIntents(r *run, k incidence, yield func(Rule) bool) {
 	s := &pseudoSearch{r: r, k: k, known: map[Set]bool{}}
 	s.rows, _ = k.rows(r).distinctBySize(r)
 	s.rows = slices.DeleteFunc(s.rows, func(row Set) bool { return row.Len() == k.width() })
-	for _, column := range k.columns(r) {
-		s.support = append(s.support, column.size)
-	}
+	s.support = k.columns(r).sizes()
 	results := &delivery[Rule]{r: r, items: "rules", yield: yield}
 	explore(r, results.items, func(w *walker[*pseudoWorker]) *pseudoWorker {
 		return &pseudoWorker{pseudoSearch: s, closer: newRuleIndex(r, s.support).newCloser(), walker: w, outbox: newOutbox(results, w)}

@@ -134,6 +134,14 @@ func (r *run) admit(n int64, items string) {
 	}
 }
 
+// withoutLimit calls body with Limit lifted, for items that are only on the way to those that it counts.
+func (r *run) withoutLimit(body func()) {
+	limit := r.Limit
+	r.Limit = 0
+	body()
+	r.Limit = limit
+}
+
 func (r *run) failLimit(cause string) { r.fail(r.limitError(cause)) }
 
 func (r *run) limitError(cause string) error {

@@ -26,7 +26,7 @@ func newWideRoot(s *search) *wideNode {
 	n.rows.start, n.rows.items = resize(s.r, n.rows.start, len(rows)+1), resize(s.r, n.rows.items, int(rows.crosses()))[:0]
 	for g, row := range rows {
 		s.r.tick(g)
-		n.rows.items = appendBits(append(n.rows.items, row.list()...), row.words())
+		n.rows.items = row.appendTo(n.rows.items)
 		n.rows.start[g+1] = len(n.rows.items)
 	}
 	return n

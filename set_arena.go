@@ -89,8 +89,7 @@ func (a *arena) fromList(list []int32, copied bool) Set {
 
 // extend returns a set with some new members, which come in any order.
 func (a *arena) extend(s Set, added []int32) Set {
-	n, old := s.Len()+len(added), s.words()
-	last := int32(len(old)*64 - 1)
+	n, last := s.Len()+len(added), int32(len(s.words())*64-1)
 	if list := s.list(); list != nil {
 		last = list[len(list)-1]
 	}
@@ -102,13 +101,12 @@ func (a *arena) extend(s Set, added []int32) Set {
 	}
 	if size := int(last>>6) + 1; isDense(n, size) {
 		words := a.words.take(size, a.charge)
-		orWords(words, old)
-		setBits(words, s.list())
+		s.addTo(words)
 		setBits(words, added)
 		return denseSet(words, n)
 	}
 	slices.Sort(added)
-	list := appendBits(append(a.lists.take(n, a.charge)[:0], s.list()...), old)[:n]
+	list := s.appendTo(a.lists.take(n, a.charge)[:0])[:n]
 	for left, at := s.Len(), n-1; len(added) > 0; at-- {
 		if last := len(added) - 1; left > 0 && list[left-1] > added[last] {
 			list[at], left = list[left-1], left-1

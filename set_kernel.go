@@ -63,6 +63,11 @@ func (s Set) membersIn(buffer *[]int32) []int32 {
 	return *buffer
 }
 
+// appendTo appends the members to list, in ascending order.
+func (s Set) appendTo(list []int32) []int32 {
+	return appendBits(append(list, s.list()...), s.words())
+}
+
 // addTo sets the members' bits in words, which must be long enough.
 func (s Set) addTo(words []uint64) {
 	orWords(words, s.words())
