@@ -149,6 +149,9 @@ func BenchmarkLattice(b *testing.B) {
 }
 
 var searchInputs = []input{
+	synthetic("nominal-types", func() *Context { return typedContext(3000, 14, 5, 0.3, false) }),
+	synthetic("ordinal-types", func() *Context { return typedContext(3000, 7, 7, 0.3, true) }),
+	synthetic("baskets-3000", func() *Context { return basketContext(60_000, 3000, 8) }),
 	synthetic("10x10", func() *Context { return denseContext(10, 10, 0.4) }),
 	synthetic("100x50-half", func() *Context { return denseContext(100, 50, 0.5) }),
 	synthetic("100000x18-half", func() *Context { return denseContext(100_000, 18, 0.5) }),
@@ -309,6 +312,8 @@ var basisInputs = append(fromData("nom10crx", "votes", "mushroom", "adult", "int
 	synthetic("identity", func() *Context { return identityContext(500) }),
 	synthetic("chain", func() *Context { return chainContext(1000) }),
 	synthetic("contranominal", func() *Context { return contranominalContext(60) }),
+	synthetic("nominal-types", func() *Context { return typedContext(500, 12, 5, 0.3, false) }),
+	synthetic("ordinal-types", func() *Context { return typedContext(500, 12, 4, 0.3, true) }),
 )
 
 func BenchmarkBasis(b *testing.B) {

@@ -55,6 +55,29 @@ func denseContext(objects, attributes int, density float64) *Context {
 	})
 }
 
+// typedContext scales a table whose rows are noisy copies of nine types: each cell keeps the value of its type, or
+// with the chance noise is drawn anew. An ordinal column gives a row its value and all lower ones.
+func typedContext(objects, columns, values int, noise float64, ordinal bool) *Context {
+	const types = 9
+	rng, typical := seeded(6), make([]int, types*columns)
+	for at := range typical {
+		typical[at] = rng.IntN(values)
+	}
+	return generated(objects, columns*values, func(int) (row []int) {
+		first := rng.IntN(types) * columns
+		for column, value := range typical[first : first+columns] {
+			if rng.Float64() < noise {
+				value = rng.IntN(values)
+			}
+			row = append(row, column*values+value)
+			for lower := range value * oneIf(ordinal) {
+				row = append(row, column*values+lower)
+			}
+		}
+		return row
+	})
+}
+
 func identityContext(n int) *Context { return generated(n, n, func(g int) []int { return []int{g} }) }
 
 func chainContext(n int) *Context {
