@@ -1,7 +1,6 @@
 package fca
 
 import (
-	"cmp"
 	"context"
 	"math/bits"
 	"slices"
@@ -98,58 +97,13 @@ func hermes(r *run, k incidence, objects, attributes bool) *order {
 	return o
 }
 
-// An objectConcept is the extent of a concept, and the objects that it introduces, of which there are some.
-type objectConcept struct{ extent, own Set }
-
-// extentsOf returns only the extents of the concepts that hermes builds, in the order of compareExtents, which is
-// much less work. Those of attribute concepts are the columns. It also returns the object concepts, in any order.
-func extentsOf(r *run, k incidence, objects, attributes bool) (extents matrix, concepts []objectConcept) {
-	sorted := func(sets matrix) matrix { return sets.pick(r, sets.sortBy(r, sets.sizes(), k.height())) }
-	columns, _ := k.columns(r).distinctBySize(r)
-	if attributes {
-		extents = sorted(columns)
-	}
-	if !objects {
-		return extents, nil
-	}
-	// The extent of an object's concept is the objects whose rows include its own.
-	rows, rowOf := columns.transpose(r, k.height()).distinctBySize(r)
-	closures := newInclusion(r, rows, len(columns)).findAbove("").pickColumns(r, len(rows), rowOf)
-	own, a := group(r, rowOf, len(rows)), r.arena()
-	concepts = allocate[objectConcept](r, len(rows))
-	for c, extent := range closures {
-		r.tick(c)
-		concepts[c] = objectConcept{extent, a.ofList(own.at(c))}
-	}
-	return mergeExtents(r, extents, sorted(closures)), concepts
-}
-
-// compareExtents orders sets by falling size, and then as Set.compare does.
-func compareExtents(a, b Set) int {
-	if a.Len() != b.Len() {
-		return cmp.Compare(b.Len(), a.Len())
-	}
-	if a == b { // quick if they share their memory
-		return 0
-	}
-	return a.compare(b)
-}
-
-// mergeExtents returns the union of two lists of distinct sets in the order of compareExtents.
-func mergeExtents(r *run, a, b matrix) matrix {
-	merged := newMatrix(r, len(a)+len(b))[:0]
-	for len(a) > 0 && len(b) > 0 {
-		r.tick(len(merged) + 1)
-		switch side := compareExtents(a[0], b[0]); {
-		case side < 0:
-			merged, a = append(merged, a[0]), a[1:]
-		case side > 0:
-			merged, b = append(merged, b[0]), b[1:]
-		default:
-			b = b[1:]
-		}
-	}
-	return append(append(merged, a...), b...)
+// objectExtents returns the extents of the object concepts of some columns, and which of them each object has.
+// That is much less work than to order them.
+func objectExtents(r *run, columns matrix, objects int) (extents matrix, extentOf []int32) {
+	// The extent of an object's concept is the objects whose rows include its own. Rare attributes come first.
+	columns = columns.pick(r, group(r, columns.sizes(), objects+1).items)
+	rows, rowOf := columns.transpose(r, objects).distinctBySize(r)
+	return newInclusion(r, rows, len(columns)).findAbove("").pickColumns(r, len(rows), rowOf), rowOf
 }
 
 // orderOfExtents is hermes for a caller who knows the extents, and gives them by falling size. It also returns the

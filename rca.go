@@ -1,14 +1,11 @@
 package fca
 
 import (
-	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"errors"
+	"encoding/binary"
 	"fmt"
-	"iter"
 	"slices"
-	"sync"
 )
 
 // This file runs Relational Concept Analysis, after Dolques, Le Ber and Huchard, "AOC-posets: a
@@ -16,80 +13,94 @@ import (
 //
 //  1. Scale. For each relation r that leaves a context, each quantifier q of r, and each concept C that
 //     the context at its other end had one step earlier, add the attribute q r.(C). C is its target.
-//  2. Build the concepts of each scaled context.
+//  2. Find the concepts of each scaled context.
 //  3. Take their extents as the targets of the next step, and stop if they are the same as before.
 //
 // For example, step 0 finds the concept C = {stonefly, mayfly} among taxa. Step 1 gives the attribute
 // ∃hosts.(C) to each site that hosts one of the two, which may make new concepts of sites.
 //
-// Only the extent of C matters for who has the attribute. So a context is rebuilt only when the extents
-// of its targets have changed, and a run that shows the same extents twice repeats itself from there on.
-//
-// A context from which relations lead into a cycle may change at each of thousands of steps. It keeps the columns
-// of the targets that stay, and only its extents are found: its concepts are ordered when a step is shown.
+// Only the extent of C matters for who has the attribute. So the analysis follows extents alone, and only as far as they
+// change: a new target gives new columns, which are extents themselves and may give some objects another concept.
+// Attributes are numbered, and concepts ordered, when a step is shown. A run that has the same extents twice
+// repeats itself from there on.
 
-// ErrOscillates is wrapped by the error of an analysis that repeats itself without settling.
-// That takes relations that form a cycle, and does not happen with RCF.Cumulative or RCF.Depth.
-var ErrOscillates = errors.New("the analysis oscillates")
-
-// Run carries out Relational Concept Analysis and returns its last step.
-//
-// Step 0 builds the structure of each context. Each later step takes the original context, adds an
-// attribute for each relation that leaves it, each quantifier of that relation and each concept
-// that its target had one step earlier, and builds the structure again. The analysis has settled
-// when every context has the same extents as one step earlier.
-//
-// If they are those of an older step, the error wraps [ErrOscillates]. If Options.MaxSteps comes
-// first, it wraps [ErrLimit]. In these two cases the last step is returned too.
-//
-// With RCF.Depth, an analysis that has not settled by that step ends there with no error, even if it
-// has begun to repeat itself. Options.MaxSteps still holds.
-func (f *RCF) Run(ctx context.Context, opts *Options) (*Step, error) {
-	var last *Step // not the result of execute, which has none after an error
-	_, err := execute(ctx, opts, func(r *run) *Step {
-		analyse(r, *f, false, func(s *Step) bool {
-			last = s
-			return true
-		})
-		return last
-	})
-	return last, err
-}
-
-// Steps yields each step of the analysis that [RCF.Run] describes, from step 0 to the last.
-// After the loop, the function returns the error that Run would, or nil if the loop was left early.
-//
-// Where relations form a cycle it is much slower than Run, which orders the concepts of the last step only.
-func (f *RCF) Steps(ctx context.Context, opts *Options) (iter.Seq[*Step], func() error) {
-	family := *f
-	return stream(ctx, opts, func(r *run, yield func(*Step) bool) { analyse(r, family, true, yield) })
-}
-
-// An analysis is the state of a run between two steps. Its slices are indexed like the family's contexts.
+// An analysis is the state of a run after its latest step.
 type analysis struct {
-	r                *run
-	family           *RCF
-	contexts, before []*scaledContext // those of the latest step, and of the one before it
-	leadsToCycle     []bool
+	r        *run
+	family   *RCF
+	index    int // of the latest step
+	contexts []*contextState
 
-	// The targets of the next step, and of the latest. They are empty for a context whose extents are not needed as such.
-	targets, usedTargets []*targetSet
-	// vanished has, for the used targets that are no longer extents, the latest concept that had each.
-	vanished []map[Set]conceptRef
-
-	// history maps the digest of all extents of a step to its index. It is nil if the run ends without it.
+	// history maps the digest of each step to its index. It is nil if the run ends without it.
 	history map[digest]int
+	digest  digest
+
+	sampledAt int64 // the bound on the intents' bytes when checkRoom last took a sample
+}
+
+// A contextState is a context of the family in the course of an analysis.
+type contextState struct {
+	familyContext
+	scales       []relationalScale
+	isTarget     bool // some relation leads to it
+	leadsToCycle bool
+
+	// Its extents are followed from step to step if another context depends on them, or the end of the run on those
+	// of older steps. Otherwise it is built only when it is shown, and the fields from here to targets stay empty.
+	isFollowed bool
+	sets       objectSets
+	ownColumns []*objectSet
+	slots      int // the scales of followed contexts that lead to it
+
+	concepts    []*objectSet // the extent of each object's concept or, in a lattice, of each concept
+	ownConcepts []*objectSet // the same in step 0
+	moved       Set          // the objects whose concept has another extent since the latest step
+
+	appeared, vanished []*objectSet // the extents that the latest step has gained and lost
+	added, removed     []*objectSet // the targets that it has gained and lost, which is one step behind
+
+	// These are made on demand, for the latest step and for the one before.
+	targets [2]*targetList
+	scaled  [2]*scaledContext
+}
+
+// The steps whose contexts an analysis can still make.
+const (
+	latestStep = iota
+	stepBefore
+)
+
+// A relationalScale is a relation and one of its quantifiers.
+type relationalScale struct {
+	*relation
+	quantifier Quantifier
+	target     *contextState
+	slot       int // the place of its column among those of a target
 }
 
 func newAnalysis(r *run, family *RCF) *analysis {
-	n := len(family.contexts)
-	a := &analysis{r: r, family: family, contexts: make([]*scaledContext, n), leadsToCycle: family.leadsToCycle()}
-	a.targets = slices.Repeat([]*targetSet{{}}, n)
-	for range n {
-		a.vanished = append(a.vanished, map[Set]conceptRef{})
+	a := &analysis{r: r, family: family}
+	for i, leadsToCycle := range family.leadsToCycle() {
+		a.contexts = append(a.contexts, &contextState{familyContext: family.contexts[i], leadsToCycle: leadsToCycle})
+		if leadsToCycle && !family.Cumulative && family.Depth == 0 {
+			a.history = map[digest]int{}
+		}
 	}
-	if !family.Cumulative && family.Depth == 0 && slices.Contains(a.leadsToCycle, true) {
-		a.history = map[digest]int{}
+	for at, rel := range family.relations {
+		from, to := a.contexts[rel.from], a.contexts[rel.to]
+		to.isTarget = true
+		for _, q := range rel.quantifiers {
+			from.scales = append(from.scales, relationalScale{relation: &family.relations[at], quantifier: q, target: to})
+		}
+	}
+	for _, k := range a.contexts {
+		k.isFollowed = k.isTarget || len(k.scales) > 0 && (family.Cumulative || a.history != nil)
+		for at, s := range k.scales {
+			if k.isFollowed {
+				k.scales[at].slot = s.target.slots
+				s.target.slots++
+			}
+		}
 	}
 	return a
 }
@@ -99,25 +110,25 @@ func analyse(r *run, family RCF, eachStep bool, visit func(*Step) bool) {
 	if family.Depth < 0 {
 		r.fail(fmt.Errorf("fca: RCF.Depth is %d, but it cannot be negative", family.Depth))
 	}
-	a := newAnalysis(r, &family)
-	for index := 0; ; index++ {
+	for a := newAnalysis(r, &family); ; a.index++ {
 		r.check()
-		r.progress("relational steps", index, 0)
-		r.advice = adviceForStep(index)
-		if a.step(index) || index > 0 && index == family.Depth {
-			visit(a.show(index, 0))
+		r.progress("relational steps", a.index, 0)
+		r.advice = adviceForStep(a.index)
+		a.step()
+		if a.index > 0 && (a.index == family.Depth || a.hasSettled()) {
+			visit(a.show(0))
 			return
 		}
-		period := a.period(index)
+		period := a.period()
 		var err error
 		if period > 0 {
 			err = fmt.Errorf("fca: %w with period %d: step %d has the extents of step %d; with RCF.Depth or RCF.Cumulative it would end",
-				ErrOscillates, period, index, index-period)
-		} else if index == r.MaxSteps {
+				ErrOscillates, period, a.index, a.index-period)
+		} else if a.index == r.MaxSteps {
 			err = fmt.Errorf("fca: %w: the analysis has not settled by step %d (Options.MaxSteps); with an RCF.Depth up to that it would end",
-				ErrLimit, index)
+				ErrLimit, a.index)
 		}
-		if (eachStep || err != nil) && !visit(a.show(index, period)) {
+		if (eachStep || err != nil) && !visit(a.show(period)) {
 			return
 		}
 		if err != nil {
@@ -135,494 +146,556 @@ func adviceForStep(index int) string {
 	return fmt.Sprintf("this is step %d: try an RCF.Depth below that, %s", index, smaller)
 }
 
-// step takes the step with an index, and reports whether the analysis has settled with it.
-func (a *analysis) step(index int) (settled bool) {
-	// Scale and build. The targets stay those of the step before until all contexts are built, so the order
-	// of the contexts does not matter. A context whose targets have not changed is shared with that step.
-	a.before, a.contexts = a.contexts, slices.Clone(a.contexts)
-	sameTargets := func(x, y scaledRelation) bool { return x.targets == y.targets }
-	for i, before := range a.before {
-		relations := a.scaledRelations(i, index)
-		if index == 0 || !slices.EqualFunc(relations, before.relations, sameTargets) {
-			held := a.r.held.Load()
-			a.contexts[i] = a.rebuild(i, relations)
-			a.r.resetHeld(held + a.contexts[i].bytes)
-		}
+// step takes the step a.index.
+func (a *analysis) step() {
+	for _, k := range a.contexts {
+		k.takeTargets(a.r, a.index-1, a.family.Cumulative)
 	}
 
-	// Compare the extents with the earlier ones. They are kept as targets where a relation leads to the
-	// context and, to tell which were never seen before, wherever a cumulative run can change them.
-	settled = index > 0
-	a.usedTargets = slices.Clone(a.targets)
+	// Scale and find the concepts. None takes effect until all are found, so the order of the contexts does not matter.
+	changes := make([]conceptChange, len(a.contexts))
 	for i, k := range a.contexts {
-		switch {
-		case k == a.before[i]:
-		case a.isTarget(i) || a.family.Cumulative && len(a.family.Relations(k.name)) > 0:
-			a.targets[i] = a.nextTargets(i, int32(index))
-			settled = settled && a.targets[i] == a.usedTargets[i]
-		default:
-			settled = settled && k.sameExtents(a.r, a.before[i])
+		k.scaled[stepBefore] = k.scaled[latestStep]
+		if a.index == 0 || a.index == 1 && len(k.scales) > 0 || k.hasOtherTargets() {
+			k.scaled[latestStep] = nil
+			if k.isFollowed {
+				changes[i] = a.findConcepts(k)
+			}
 		}
-		if a.family.Cumulative && a.isTarget(i) {
-			a.noteVanished(i, index)
+	}
+	for i, k := range a.contexts {
+		k.setConcepts(a.r, changes[i])
+		if a.index == 0 {
+			k.ownConcepts = slices.Clone(k.concepts)
+			for _, extent := range k.ownConcepts {
+				extent.isOwn = len(k.scales) > 0
+			}
 		}
+		k.appeared, k.vanished = k.sets.updateExtents(a.r, a.index, k.structure.hasAllAttributeConcepts())
+		a.r.checkLimit(int64(k.sets.extents), "concepts")
+		k.sets.collect(a.r, k.leadsToCycle)
 	}
 	a.r.resetHeld(a.bytes())
 	a.checkRoom()
-	return settled
-}
-
-func (a *analysis) isTarget(i int) bool {
-	return slices.ContainsFunc(a.family.relations, func(rel relation) bool { return rel.to == i })
-}
-
-// rebuild returns context i with new relational attributes, and with its extents or its concepts.
-func (a *analysis) rebuild(i int, relations []scaledRelation) *scaledContext {
-	original := a.family.contexts[i]
-	k := &scaledContext{familyContext: original, relations: relations, crosses: original.context.crosses}
-	var change columnChange
-	if len(relations) > 0 {
-		change = k.scale(a.r, a.before[i])
+	if a.family.Cumulative { // its targets outlast the steps that can number them
+		a.numberVanished()
 	}
-	if a.leadsToCycle[i] && k.structure.kind != latticeKind {
-		if len(relations) == 0 || !k.updateExtents(a.r, a.before[i], change) {
-			k.extents, k.objectConcepts = extentsOf(a.r, k.crosses, k.structure.kind != attributeKind, k.structure.kind != objectKind)
+}
+
+// takeTargets makes the extents of the latest step, which has some index, the targets of the next.
+func (k *contextState) takeTargets(r *run, index int, cumulative bool) {
+	for _, t := range k.removed {
+		t.columns = nil
+	}
+	k.added, k.removed = slices.DeleteFunc(k.appeared, func(t *objectSet) bool { return t.isTarget }), nil
+	k.added = byFallingSize(r, k.added)
+	if !cumulative {
+		k.removed = k.vanished
+	}
+	for at, t := range k.added {
+		r.tick(at + 1)
+		t.isTarget, t.firstStep, t.columns = true, int32(index), allocate[*objectSet](r, k.slots)
+	}
+	for _, t := range k.removed {
+		t.isTarget = false
+	}
+	k.sets.bytes += int64(len(k.added)*k.slots) * sizeOf[*objectSet]()
+	k.targets[stepBefore] = k.targets[latestStep]
+	if len(k.added)+len(k.removed) > 0 {
+		k.targets[latestStep] = nil
+	}
+}
+
+// hasOtherTargets reports whether the context's attributes differ from those of the step before.
+func (k *contextState) hasOtherTargets() bool {
+	return slices.ContainsFunc(k.scales, func(s relationalScale) bool { return len(s.target.added)+len(s.target.removed) > 0 })
+}
+
+// scale makes the columns of the new targets, and drops those of the targets that have gone.
+// It returns the sets that have become columns by that, and those that have ceased to be.
+func (k *contextState) scale(r *run) (gained, lost []*objectSet) {
+	for _, s := range k.scales {
+		for t, column := range k.sets.intern(r, s.columns(r, s.quantifier, setsOf(r, s.target.added))) {
+			s.target.added[t].columns[s.slot] = column
+			if k.sets.countColumn(column, +1) {
+				gained = append(gained, column)
+			}
 		}
-		a.r.checkLimit(int64(len(k.extents)), "concepts")
-		k.bytes += bytesOf(k.extents)
-		for _, c := range k.objectConcepts {
-			k.bytes += c.extent.bytes() + c.own.bytes()
+	}
+	for _, s := range k.scales {
+		for _, t := range s.target.removed {
+			if k.sets.countColumn(t.columns[s.slot], -1) {
+				lost = append(lost, t.columns[s.slot])
+			}
 		}
+	}
+	return gained, lost
+}
+
+// A conceptChange gives each of some objects, which ascend, the extent of its class as that of its concept.
+// For a lattice it has only extents, which are all of them.
+type conceptChange struct {
+	objects, class []int32
+	extents        matrix
+}
+
+// findConcepts brings the columns of a context up to date, and returns what that does to its concepts.
+func (a *analysis) findConcepts(k *contextState) conceptChange {
+	r := a.r
+	var gained, lost []*objectSet
+	if a.index > 0 {
+		gained, lost = k.scale(r)
 	} else {
-		k.order = k.structure.build(a.r, k.crosses)
-		k.bytes += k.order.size
-	}
-	return k
-}
-
-// checkRoom aborts if the concepts of the latest step, where they are not ordered yet, clearly could not be.
-// Extents take much less room, so an analysis that keeps growing would go on for long to no end.
-func (a *analysis) checkRoom() {
-	const copies = 2 // intents are made by transposing
-	var atMost, expected int64
-	for _, k := range a.contexts {
-		if k.order == nil {
-			atMost += copies * int64(len(k.extents)) * int64(wordsFor(k.crosses.width())) * sizeOf[uint64]()
+		k.ownColumns = k.sets.intern(r, k.context.crosses.columns(r))
+		for _, column := range k.ownColumns {
+			k.sets.countColumn(column, +1)
 		}
 	}
-	if a.r.held.Load()+atMost <= a.r.MaxBytes {
+	switch {
+	case k.structure.kind == latticeKind:
+		return conceptChange{extents: a.scaledContext(k, latestStep).extents(r)}
+	case k.structure.kind == attributeKind || a.index > 0 && len(gained)+len(lost) == 0:
+		return conceptChange{}
+	case a.index > 0:
+		if change, isQuick := k.conceptsByLinks(r); isQuick {
+			return change
+		}
+		if change, isQuick := k.conceptsByChange(r, gained, lost); isQuick {
+			return change
+		}
+	}
+	extents, class := objectExtents(r, setsOf(r, k.sets.where(r, (*objectSet).isColumn)), k.context.crosses.height())
+	return conceptChange{sequence(0, len(class)), class, extents}
+}
+
+// conceptsByLinks finds the concepts of the objects where all quantifiers act as ∃, and each object at the other end of
+// a relation has a concept. That is the least target that holds it. An object's ∃ of any other target follows from
+// the ∃ of these, one for each of its links. So only those are needed, and only where one of them has changed.
+func (k *contextState) conceptsByLinks(r *run) (_ conceptChange, isQuick bool) {
+	var objects Set
+	linked := make([]matrix, len(k.scales))
+	for at, s := range k.scales {
+		if !s.target.structure.hasAllObjectConcepts() || !s.actsAsExists(r, s.quantifier) {
+			return conceptChange{}, false
+		}
+		linked[at] = s.pairs.rows(r)
+		objects = objects.Union(newUnionBuilder(r, s.pairs.columns(r), s.pairs.height()).union(s.target.moved))
+	}
+	classes, isQuick := k.sets.classify(r, objects, func(sets []*objectSet, g int32) []*objectSet {
+		for at := range k.scales {
+			concepts, slot := k.scales[at].target.concepts, k.scales[at].slot
+			for h := range linked[at][g].All() {
+				sets = append(sets, concepts[h].columns[slot])
+			}
+		}
+		return append(sets, k.ownConcepts[g])
+	})
+	if !isQuick {
+		return conceptChange{}, false
+	}
+	return classes.intersect(r), true
+}
+
+// conceptsByChange finds the concepts of the objects from those of the step before, if few columns have changed.
+func (k *contextState) conceptsByChange(r *run, gained, lost []*objectSet) (_ conceptChange, isQuick bool) {
+	const mostPasses = 64 // over the objects or the columns; about so many cost as much as to start afresh
+	if len(gained)+len(lost) > mostPasses {
+		return conceptChange{}, false
+	}
+	var gaining, losing Set
+	for _, column := range gained {
+		gaining = gaining.Union(column.Set)
+	}
+	for _, column := range lost {
+		losing = losing.Union(column.Set)
+	}
+	holding := func(sets, columns []*objectSet, g int32) []*objectSet {
+		for _, column := range columns {
+			if column.isColumn() && column.has(g) {
+				sets = append(sets, column)
+			}
+		}
+		return sets
+	}
+
+	// A new column cuts down the extents of the objects that it holds.
+	classes, isQuick := k.sets.classify(r, gaining.Union(losing), func(sets []*objectSet, g int32) []*objectSet {
+		return append(holding(sets, gained, g), k.concepts[g])
+	})
+	// The extent of an object that has lost a column may grow, so it takes all that are left.
+	passes := 0
+	for c := 0; c < len(classes.classes) && isQuick; c++ {
+		if class := &classes.classes[c]; losing.has(class.object) {
+			r.check()
+			class.sets = append(holding(nil, k.sets.all, class.object), k.ownConcepts[class.object])
+			passes++
+			isQuick = passes <= mostPasses
+		}
+	}
+	if !isQuick {
+		return conceptChange{}, false
+	}
+	return classes.intersect(r), true
+}
+
+// setConcepts carries out a change.
+func (k *contextState) setConcepts(r *run, change conceptChange) {
+	extents, before := k.sets.intern(r, change.extents), k.concepts
+	if k.structure.kind == latticeKind && change.extents != nil {
+		k.concepts = extents
+		for c, extent := range extents {
+			extent.concept = int32(c)
+			k.sets.countConcept(extent, +1)
+		}
+		for _, extent := range before {
+			k.sets.countConcept(extent, -1)
+		}
 		return
 	}
-	for _, k := range a.contexts {
-		if k.order == nil {
-			expected += copies * k.sampleIntentBytes(a.r)
-		}
+	if before == nil {
+		k.concepts = allocate[*objectSet](r, len(change.objects))
 	}
-	a.r.reserve(expected)
-	a.r.reserve(-expected)
-}
-
-// show returns the latest step as users see it.
-func (a *analysis) show(index, period int) *Step {
-	targetConcepts := make([][]conceptRef, len(a.contexts))
-	for i, k := range a.contexts {
-		k.orderExtents(a.r)
-		if !a.isTarget(i) {
-			continue
-		}
-		if !a.family.Cumulative {
-			clear(a.vanished[i])
-			a.noteVanished(i, index)
-		}
-		targets := a.usedTargets[i].extents
-		targetConcepts[i] = allocate[conceptRef](a.r, len(targets))
-		for t, at := range matchExtents(a.r, targets, k.sortedExtents(a.r)) {
-			if at >= 0 {
-				targetConcepts[i][t] = conceptRef{int32(index), k.conceptOf[at]}
-			} else {
-				targetConcepts[i][t] = a.vanished[i][targets[t]]
+	moved := change.objects[:0]
+	for at, g := range change.objects {
+		if old, extent := k.concepts[g], extents[change.class[at]]; old != extent {
+			k.concepts[g], moved = extent, append(moved, g)
+			k.sets.countConcept(extent, +1)
+			if old != nil {
+				k.sets.countConcept(old, -1)
 			}
 		}
 	}
-	return newStep(a.family, index, period, a.contexts, targetConcepts)
+	k.moved = setOfList(moved)
 }
 
-// noteVanished records the concepts of context i whose extents have vanished in the step with an index.
-// Attributes are named after them, by their numbers, for which the step before has to be ordered.
-func (a *analysis) noteVanished(i, index int) {
-	before := a.before[i]
-	if before == nil || before == a.contexts[i] {
-		return
-	}
-	extents := before.sortedExtents(a.r)
-	for old, at := range matchExtents(a.r, extents, a.contexts[i].sortedExtents(a.r)) {
-		a.r.tick(old)
-		if at < 0 {
-			before.orderExtents(a.r)
-			a.vanished[i][extents[old]] = conceptRef{int32(index - 1), before.conceptOf[old]}
+// hasSettled reports whether the latest step has the extents of the one before or, in a cumulative run, no new one.
+func (a *analysis) hasSettled() bool {
+	for _, k := range a.contexts {
+		if slices.ContainsFunc(k.appeared, func(e *objectSet) bool { return !e.isTarget }) || len(k.vanished) > 0 && !a.family.Cumulative {
+			return false
 		}
 	}
+	// The targets are final, and so are the contexts that are not followed: they are not built in vain.
+	return !slices.ContainsFunc(a.contexts, func(k *contextState) bool {
+		return !k.isFollowed && k.hasOtherTargets() && !a.hasSameExtents(k)
+	})
 }
 
-// scaledRelations numbers the relational attributes that context i has in the step with an index.
-func (a *analysis) scaledRelations(i, index int) (scaled []scaledRelation) {
-	first := a.family.contexts[i].context.attributes.Len()
-	for at := range a.family.relations {
-		if rel := &a.family.relations[at]; rel.from == i && index > 0 {
-			for _, q := range rel.quantifiers {
-				scaled = append(scaled, scaledRelation{rel, q, a.targets[rel.to], first})
-				first += len(a.targets[rel.to].extents)
-			}
+// hasSameExtents compares a context that is not followed with what it was in the step before. It tries cheap tests first.
+func (a *analysis) hasSameExtents(k *contextState) bool {
+	latest := a.scaledContext(k, latestStep)
+	if k.structure.kind != latticeKind {
+		// With the same extents, objects have the same concepts. Each other concept needs an attribute of the step before.
+		attributes := k.context.attributes.Len()
+		for _, s := range k.scales {
+			attributes += len(a.targetList(s.target, stepBefore).extents)
+		}
+		introducing, concepts := latest.order.objects(), latest.order.len()
+		for c := range concepts {
+			attributes -= oneIf(len(introducing.at(c)) == 0)
+		}
+		if attributes < 0 {
+			return false
 		}
 	}
-	return scaled
+	before := a.scaledContext(k, stepBefore)
+	return slices.Equal(latest.order.support, before.order.support) &&
+		!slices.Contains(latest.extents(a.r).find(a.r, before.extents(a.r)), -1)
 }
 
-// nextTargets returns the extents that context i has in a step as targets, beside the old ones if the run
-// is cumulative. If that changes nothing, it returns the old set.
-func (a *analysis) nextTargets(i int, step int32) *targetSet {
-	k, old := a.contexts[i], a.targets[i]
-	extents := k.sortedExtents(a.r)
-	if a.family.Cumulative {
-		extents = mergeExtents(a.r, old.extents, extents)
-	}
-	previous := matchExtents(a.r, extents, old.extents)
-	if len(extents) == len(old.extents) && !slices.Contains(previous, -1) {
-		return old
-	}
-	next := &targetSet{extents: extents, previous: previous, firstStep: allocate[int32](a.r, len(extents))}
-	for t, at := range previous {
-		next.firstStep[t] = step
-		if at >= 0 {
-			next.firstStep[t] = old.firstStep[at]
-		}
-	}
-	objects := k.crosses.height() // so that the function does not keep k alive
-	next.holders = sync.OnceValue(func() matrix { return extents.transpose(unbounded(), objects) })
-	return next
-}
-
-// matchExtents returns the index of each extent among some others, or -1. Both come in the order of a targetSet.
-func matchExtents(r *run, extents, others matrix) []int32 {
-	found, at := allocate[int32](r, len(extents)), 0
-	for i, extent := range extents {
-		r.tick(i + 1)
-		found[i] = -1
-		for at < len(others) && others[at] != extent && compareExtents(others[at], extent) < 0 {
-			at++
-		}
-		if at < len(others) && others[at] == extent {
-			found[i] = int32(at)
-			at++
-		}
-	}
-	return found
-}
+// A digest stands for the extents of a step. It is the exclusive or of their SHA-256 sums, so that it can be updated.
+type digest [sha256.Size]byte
 
 // period returns how many steps ago the extents were the same as now, or 0 if they never were.
 // It remembers only a digest of each step, as periods can be thousands of steps long.
-func (a *analysis) period(index int) int {
+func (a *analysis) period() int {
 	if a.history == nil {
 		return 0
 	}
-	h := sha256.New()
+	var text []byte
 	for i, k := range a.contexts {
-		h.Write(k.extentsDigest(a.r, a.before[i])[:])
+		for at, extent := range slices.Concat(k.appeared, k.vanished) {
+			a.r.tick(at + 1)
+			text = extent.appendForm(binary.AppendUvarint(text[:0], uint64(i)))
+			sum := sha256.Sum256(text)
+			subtle.XORBytes(a.digest[:], a.digest[:], sum[:])
+		}
 	}
-	state := digest(h.Sum(nil))
-	if earlier, found := a.history[state]; found {
-		return index - earlier
+	if earlier, found := a.history[a.digest]; found {
+		return a.index - earlier
 	}
-	a.history[state] = index
+	a.history[a.digest] = a.index
 	return 0
-}
-
-// A digest stands for a set of extents. It is the exclusive or of their SHA-256 sums, so that it can be updated.
-type digest [sha256.Size]byte
-
-// toggle adds an extent, or removes one that was added.
-func (d *digest) toggle(extent Set, buffer *[]byte) {
-	*buffer = extent.appendForm((*buffer)[:0])
-	sum := sha256.Sum256(*buffer)
-	subtle.XORBytes(d[:], d[:], sum[:])
 }
 
 // bytes returns the memory that is held between two steps.
 func (a *analysis) bytes() int64 {
 	const historyEntryBytes = 2 * sha256.Size // a digest, an index and the map's overhead
 	n := historyEntryBytes * int64(len(a.history))
-	for i, k := range a.contexts {
-		n += k.bytes
-		if before := a.before[i]; before != nil && before != k {
-			n += before.bytes
-		}
-		if a.family.Cumulative { // otherwise the targets are the context's extents, which k.bytes counts
-			n += a.targets[i].extents.bytes()
+	for _, k := range a.contexts {
+		n += k.sets.bytes + bytesOf(k.concepts) + bytesOf(k.ownConcepts)
+		for _, scaled := range slices.Compact([]*scaledContext{k.scaled[latestStep], k.scaled[stepBefore]}) {
+			if scaled != nil {
+				n += scaled.bytes
+			}
 		}
 	}
 	return n
 }
 
-// A targetSet is the extents of one context that relational attributes are made of. It is immutable, and
-// is replaced only when the extents change, so that comparing two pointers tells whether they have.
-//
-// The extents come by falling size and then in the order of Set.compare. Were they in the order of their
-// concepts, which depends on the attributes, concepts of equal support could swap at every step.
-type targetSet struct {
-	extents   matrix
-	firstStep []int32 // for each extent, the step since which it has been in the set
-	previous  []int32 // for each extent, its index in the set that this one replaced, or -1
-
-	// holders gives, for each object, the extents that hold it. Only Step.Rules needs it, so it is made on first use.
-	holders func() matrix
-}
-
-// A conceptRef names a concept of a context by a step and its number in that step.
-type conceptRef struct{ step, concept int32 }
-
-// A scaledRelation is the attributes made of one relation and one quantifier, such as all ∃hosts.(C).
-// Attribute first+t is made of target t.
-type scaledRelation struct {
-	*relation
-	quantifier Quantifier
-	targets    *targetSet
-	first      int
-}
-
-// end returns the number after that of the last attribute.
-func (s scaledRelation) end() int { return s.first + len(s.targets.extents) }
-
-// A scaledContext is a context of the family as it is in some step: with its relational attributes after
-// its own, and its concepts. Steps share it until it changes.
-type scaledContext struct {
-	familyContext
-	relations []scaledRelation
-	crosses   incidence
-	order     *order // nil while only the extents are known
-	bytes     int64
-
-	// The analysis works these out when it needs them. Steps do not read them, and so need no lock.
-	extents   matrix  // in the order of a targetSet
-	conceptOf []int32 // for each of the extents
-	digest    *digest // of the extents
-
-	objectConcepts []objectConcept // if the extents were found without the order
-}
-
-// A columnChange is the columns of the attributes that a context has gained and lost with its targets.
-type columnChange struct{ added, removed matrix }
-
-// scale adds the relational attributes to a context. It makes only the columns of new targets,
-// and takes the others from what the context was before.
-func (k *scaledContext) scale(r *run, before *scaledContext) (change columnChange) {
-	columns, oldColumns := newMatrix(r, k.relations[len(k.relations)-1].end()), before.crosses.columns(r)
-	copy(columns, k.crosses.columns(r))
-	for at, rel := range k.relations {
-		var added []int32
-		if len(before.relations) == 0 {
-			added = sequence(0, len(rel.targets.extents))
-		} else if old := before.relations[at]; old.targets == rel.targets {
-			copy(columns[rel.first:], oldColumns[old.first:old.end()])
-		} else {
-			rest := old.first // the targets that stay keep their order, so those that are skipped have gone
-			for t, previous := range rel.targets.previous {
-				r.tick(t + 1)
-				if previous < 0 {
-					added = append(added, int32(t))
-					continue
-				}
-				m := old.first + int(previous)
-				change.removed = append(change.removed, oldColumns[rest:m]...)
-				rest = m + 1
-				column := oldColumns[m]
-				if old.targets.previous[previous] < 0 {
-					// It shares its memory with the columns that were made with it, most of which may not last.
-					column = new(arena).extend(column, nil)
-				}
-				columns[rel.first+t] = column
-			}
-			change.removed = append(change.removed, oldColumns[rest:old.end()]...)
+// checkRoom aborts if the concepts of the latest step, where they are not ordered yet, clearly could not be.
+// Extents take much less room, so an analysis that keeps growing would go on for long to no end.
+func (a *analysis) checkRoom() {
+	const copies = 2 // intents are made by transposing
+	var unordered []*objectSets
+	var atMost, expected int64
+	for _, k := range a.contexts {
+		if k.scaled[latestStep] == nil && k.leadsToCycle {
+			unordered = append(unordered, &k.sets)
+			atMost += copies * int64(k.sets.extents) * int64(wordsFor(k.sets.attributes)) * sizeOf[uint64]()
 		}
-		made := rel.columns(r, rel.quantifier, rel.targets.extents.pick(r, added))
-		columns[rel.first:].place(made, added)
-		change.added = append(change.added, made...)
 	}
-	k.crosses = incidenceOfColumns(columns, k.crosses.height())
-	k.bytes = columns.bytes()
-	return change
+	// A sample takes passes over all columns, so the next is due when the bound has grown by an eighth.
+	if a.r.held.Load()+atMost <= a.r.MaxBytes || atMost <= a.sampledAt+a.sampledAt/8 {
+		return
+	}
+	a.sampledAt = atMost
+	for _, sets := range unordered {
+		expected += copies * sets.sampleIntentBytes(a.r)
+	}
+	a.r.reserve(expected)
+	a.r.reserve(-expected)
 }
 
-// updateExtents finds the extents from those that the context had before, as long as few change, and reports whether it did.
-// Each change takes a pass over the concepts.
-func (k *scaledContext) updateExtents(r *run, before *scaledContext, change columnChange) bool {
-	const mostChanges = 64                                 // about so many passes cost as much as to start afresh
-	changed := slices.Concat(change.added, change.removed) // the sets that may have become extents, or ceased to be
-	if len(changed) > mostChanges {
+// An objectSet is a set of objects that plays a part in an analysis, as a column, an extent or a target.
+type objectSet struct {
+	Set
+	key uint64 // its hash
+
+	attributes int32 // so many have it as their column
+	concepts   int32 // so many of contextState.concepts are it
+	isOwn      bool  // it is one of contextState.ownConcepts
+	isCopy     bool  // it shares its memory with no other
+
+	isExtent bool
+	since    int32 // the step in which isExtent last changed
+	concept  int32 // its number when it was last ordered
+
+	isTarget  bool
+	firstStep int32        // the step that made it a target
+	columns   []*objectSet // what the scales make of it as a target
+
+	seen int64 // for classify
+}
+
+func (s *objectSet) isColumn() bool { return s.attributes > 0 }
+
+func setsOf(r *run, list []*objectSet) matrix {
+	sets := newMatrix(r, len(list))
+	for at, s := range list {
+		sets[at] = s.Set
+	}
+	return sets
+}
+
+// byFallingSize returns a sorted copy of a list.
+func byFallingSize(r *run, list []*objectSet) []*objectSet {
+	keys, sorted := allocate[uint64](r, len(list)), allocate[*objectSet](r, len(list))
+	for at, s := range list {
+		keys[at] = uint64(maxIndex-s.Len())<<32 | uint64(at)
+	}
+	sortWords(r, keys, allocate[uint64](r, len(list)))
+	for at, key := range keys {
+		sorted[at] = list[uint32(key)]
+	}
+	return sorted
+}
+
+// objectSets holds each objectSet of a context once, so that equal sets are the same pointer.
+type objectSets struct {
+	all     []*objectSet
+	table   hashTable
+	touched []*objectSet // those that may have become extents in this step, or ceased to be
+
+	extents, columns, attributes int // how many there are; columns are distinct
+
+	bytes, collected int64 // their memory, and what it was after the last collection
+	classified       int64 // the objects that classify has seen
+}
+
+const objectSetBytes = 128 // with its places in the list and the table
+
+// intern returns the objectSet of each set.
+func (t *objectSets) intern(r *run, sets matrix) []*objectSet {
+	interned, work := allocate[*objectSet](r, len(sets)), r.meter()
+	for at, s := range sets {
+		work.spend(int(s.bytes()))
+		key := s.hash()
+		i, isNew := t.table.number(key, func(i int32) bool { return t.all[i].Set == s })
+		if isNew {
+			r.reserve(objectSetBytes)
+			t.all = appendDoubling(t.all, &objectSet{Set: s, key: key})
+		}
+		// A set that is not new may still share its memory with one that is.
+		t.bytes += s.bytes() + objectSetBytes*int64(oneIf(isNew))
+		interned[at] = t.all[i]
+	}
+	return interned
+}
+
+// collect drops the sets that play no part any more, once enough have been added to pay for the pass. As sets share
+// their memory with those that were made with them, it can also copy the others.
+func (t *objectSets) collect(r *run, copies bool) {
+	if t.bytes <= t.collected+t.collected/2 {
+		return
+	}
+	t.all = slices.DeleteFunc(t.all, func(s *objectSet) bool { return !s.isColumn() && !s.isExtent && !s.isTarget && !s.isOwn })
+	t.table, t.bytes = newHashTable(len(t.all)), 0
+	work := r.meter()
+	for _, s := range t.all {
+		work.spend(int(s.bytes()))
+		if copies && !s.isCopy {
+			s.Set, s.isCopy = new(arena).extend(s.Set, nil), true
+		}
+		t.table.number(s.key, func(int32) bool { return false })
+		t.bytes += objectSetBytes + s.bytes() + bytesOf(s.columns)
+	}
+	t.collected = t.bytes
+}
+
+func (t *objectSets) where(r *run, test func(*objectSet) bool) []*objectSet {
+	r.reserve(bytesOf(t.all))
+	return slices.DeleteFunc(slices.Clone(t.all), func(s *objectSet) bool { return !test(s) })
+}
+
+// countColumn counts one attribute more or less for a column, and reports whether that is its first or its last.
+func (t *objectSets) countColumn(s *objectSet, attributes int32) bool {
+	was := s.isColumn()
+	s.attributes += attributes
+	t.attributes += int(attributes)
+	if s.isColumn() == was {
 		return false
 	}
-	columns, concepts := k.crosses.columns(r), before.objectConcepts
-	before.objectConcepts = nil // they are changed in place
-
-	// A new column gives a smaller extent to the objects that it holds.
-	for _, column := range change.added {
-		r.check()
-		for at, c := range concepts {
-			if !c.own.intersects(column) || c.extent.SubsetOf(column) {
-				continue
-			}
-			part := objectConcept{c.extent.Intersection(column), c.own.Intersection(column)}
-			changed = append(changed, c.extent, part.extent)
-			if len(changed) > mostChanges {
-				return false
-			}
-			if part.own == c.own {
-				concepts[at] = part
-			} else {
-				concepts[at].own = c.own.Difference(column)
-				concepts = append(concepts, part)
-			}
-		}
-	}
-
-	// The objects of a column that has gone may get a larger extent, which others may have already.
-	var gone Set
-	for _, column := range change.removed {
-		gone = gone.Union(column)
-	}
-	var regrown matrix
-	for at, c := range concepts {
-		if gone.Len() == 0 || !c.own.intersects(gone) {
-			continue
-		}
-		r.check()
-		var row []int32
-		object := c.own.first()
-		for m, column := range columns {
-			if column.has(object) {
-				row = append(row, int32(m))
-			}
-		}
-		extent := k.crosses.extent(setOfList(row), c.extent.Len())
-		changed = append(changed, c.extent, extent)
-		if len(changed) > mostChanges {
-			return false
-		}
-		if extent != c.extent {
-			concepts[at].extent = extent
-			regrown = append(regrown, extent)
-		}
-	}
-	for _, extent := range regrown {
-		r.check()
-		concepts = joinConcepts(concepts, extent)
-	}
-
-	k.objectConcepts = concepts
-	k.extents = append(newMatrix(r, len(before.extents)+len(changed))[:0], before.extents...)
-	slices.SortFunc(changed, compareExtents)
-	for _, set := range slices.Compact(changed) {
-		r.check()
-		isExtent := k.structure.kind != objectKind && (slices.Contains(change.added, set) || slices.Contains(columns, set)) ||
-			slices.ContainsFunc(concepts, func(c objectConcept) bool { return c.extent == set })
-		if at, was := slices.BinarySearchFunc(k.extents, set, compareExtents); isExtent && !was {
-			k.extents = slices.Insert(k.extents, at, set)
-		} else if was && !isExtent {
-			k.extents = slices.Delete(k.extents, at, at+1)
-		}
-	}
+	t.touched, t.columns = append(t.touched, s), t.columns+int(attributes)
 	return true
 }
 
-// joinConcepts makes one of the object concepts that have some extent.
-func joinConcepts(concepts []objectConcept, extent Set) []objectConcept {
-	joined := objectConcept{extent: extent}
-	others := slices.DeleteFunc(concepts, func(c objectConcept) bool {
-		if c.extent == extent {
-			joined.own = joined.own.Union(c.own)
+// countConcept counts one concept more or less for an extent.
+func (t *objectSets) countConcept(s *objectSet, concepts int32) {
+	if s.concepts == 0 || s.concepts+concepts == 0 {
+		t.touched = append(t.touched, s)
+	}
+	s.concepts += concepts
+}
+
+// updateExtents ends a step, and returns the extents that it has gained and lost. Columns may count as extents.
+func (t *objectSets) updateExtents(r *run, step int, columns bool) (appeared, vanished []*objectSet) {
+	for at, s := range t.touched {
+		r.tick(at + 1)
+		if isExtent := s.concepts > 0 || columns && s.isColumn(); isExtent != s.isExtent {
+			s.isExtent, s.since = isExtent, int32(step)
+			if isExtent {
+				appeared = append(appeared, s)
+			} else {
+				vanished = append(vanished, s)
+			}
 		}
-		return c.extent == extent
-	})
-	return append(others, joined)
+	}
+	t.touched, t.extents = nil, t.extents+len(appeared)-len(vanished)
+	return appeared, vanished
 }
 
 // sampleIntentBytes estimates the memory of the intents from those of a few extents, evenly spread.
-func (k *scaledContext) sampleIntentBytes(r *run) (bytes int64) {
+func (t *objectSets) sampleIntentBytes(r *run) (bytes int64) {
 	const samples = 16
-	stride := max(1, len(k.extents)/samples)
-	for c := stride - 1; c < len(k.extents); c += stride {
-		var intent []int32
-		for m, column := range k.crosses.columns(r) {
-			r.tick(m)
-			if k.extents[c].Len() > 0 && k.extents[c].SubsetOf(column) { // the one empty extent stands for no other
-				intent = append(intent, int32(m))
+	extents := t.where(r, func(s *objectSet) bool { return s.isExtent && s.Len() > 0 }) // the empty one stands for no other
+	stride := max(1, len(extents)/samples)
+	sizes := make([]int64, len(extents)/stride)
+	r.eachLong(len(sizes), func(sample int) {
+		extent := extents[sample*stride+stride/2]
+		for at, column := range t.all {
+			r.tick(at)
+			if column.isColumn() && extent.SubsetOf(column.Set) {
+				sizes[sample] += int64(column.attributes)
 			}
 		}
-		bytes += int64(stride) * setOfList(intent).bytes()
+	})
+	for _, size := range sizes {
+		if words := wordsFor(t.attributes); isDense(int(size), words) {
+			bytes += int64(stride) * int64(words) * sizeOf[uint64]()
+		} else {
+			bytes += int64(stride) * size * sizeOf[int32]()
+		}
 	}
 	return bytes
 }
 
-// orderExtents builds the concepts of a context of which only the extents are known.
-func (k *scaledContext) orderExtents(r *run) {
-	if k.order == nil {
-		held := r.held.Load()
-		k.order, k.conceptOf = orderOfExtents(r, k.crosses, k.extents, k.structure.kind != objectKind)
-		k.bytes += k.order.size
-		r.resetHeld(held + k.order.size)
-	}
+// An objectClass is some objects whose concept has the intersection of the same sets as its extent.
+type objectClass struct {
+	sets         []*objectSet
+	object, size int32 // one of the objects, and their number
 }
 
-// sortedExtents returns the extents in the order of a targetSet, which does not depend on the attributes.
-func (k *scaledContext) sortedExtents(r *run) matrix {
-	if k.extents == nil {
-		k.crosses.columns(r) // extents are derived from these; made here, they count against the run
-		extents := newMatrix(r, k.order.len())
-		r.each("", len(extents), usualGrain, func() func(int) {
-			return func(c int) {
-				extents[c] = k.order.extent(k.crosses, c)
-				r.reserve(extents[c].bytes())
+// A classification gives each of some objects its class.
+type classification struct {
+	objects, class []int32
+	classes        []objectClass
+}
+
+// classify groups objects by the sets that a function appends for each, which may repeat.
+// It gives up if to intersect those is more work than to start afresh from all columns.
+func (t *objectSets) classify(r *run, objects Set, appendSets func([]*objectSet, int32) []*objectSet) (c classification, isQuick bool) {
+	const setsPerColumn = 4
+	c.objects, c.class = objects.appendTo(allocate[int32](r, objects.Len())[:0]), allocate[int32](r, objects.Len())
+	var table hashTable
+	var sets []*objectSet
+	budget, work := setsPerColumn*t.columns, r.meter()
+	for at, g := range c.objects {
+		sets = appendSets(sets[:0], g)
+		work.spend(len(sets))
+		t.classified++
+		distinct, key := sets[:0], uint64(0)
+		for _, s := range sets {
+			if s.seen != t.classified {
+				s.seen, key, distinct = t.classified, key+s.key, append(distinct, s)
 			}
+		}
+		class, isNew := table.number(key, func(class int32) bool {
+			other := c.classes[class].sets
+			return len(other) == len(distinct) && !slices.ContainsFunc(other, func(s *objectSet) bool { return s.seen != t.classified })
 		})
-		k.conceptOf = extents.sortBy(r, k.order.support, k.crosses.height())
-		k.extents = extents.pick(r, k.conceptOf)
-		k.bytes += extents.bytes()
+		if isNew {
+			if budget -= len(distinct); budget < 0 {
+				return c, false
+			}
+			c.classes = append(c.classes, objectClass{sets: slices.Clone(distinct), object: g})
+		}
+		c.class[at] = class
+		c.classes[class].size++
 	}
-	return k.extents
+	return c, true
 }
 
-// sameExtents compares the supports first if they are known, which mostly spares deriving the extents.
-func (k *scaledContext) sameExtents(r *run, other *scaledContext) bool {
-	if k.order != nil && other.order != nil && !slices.Equal(k.order.support, other.order.support) {
-		return false
-	}
-	return slices.Equal(k.sortedExtents(r), other.sortedExtents(r))
-}
-
-// extentsDigest returns the digest of the extents. It starts from that of the context before, if there was one.
-func (k *scaledContext) extentsDigest(r *run, before *scaledContext) *digest {
-	if k.digest != nil {
-		return k.digest
-	}
-	var old matrix
-	k.digest = new(digest)
-	if before != nil {
-		old, *k.digest = before.extents, *before.digest
-	}
-	var buffer []byte
-	stays := make([]bool, len(old))
-	for e, at := range matchExtents(r, k.sortedExtents(r), old) {
-		r.tick(e)
-		if at >= 0 {
-			stays[at] = true
-		} else {
-			k.digest.toggle(k.extents[e], &buffer)
+// intersect returns the extents of the classes.
+func (c classification) intersect(r *run) conceptChange {
+	extents := newMatrix(r, len(c.classes))
+	r.each("", len(extents), costlyGrain, func() func(int) {
+		var common shrinkingSet
+		return func(at int) {
+			class := c.classes[at]
+			least := slices.MinFunc(class.sets, func(s, t *objectSet) int { return s.Len() - t.Len() })
+			left := least.Len()
+			common.reset(least.Set)
+			for _, s := range class.sets {
+				if s != least && left > int(class.size) {
+					left = common.keep(s.Set)
+				}
+			}
+			if extents[at] = least.Set; left < least.Len() {
+				extents[at] = common.set()
+				r.reserve(extents[at].bytes())
+			}
 		}
-	}
-	for at, extent := range old {
-		r.tick(at)
-		if !stays[at] {
-			k.digest.toggle(extent, &buffer)
-		}
-	}
-	return k.digest
+	})
+	return conceptChange{c.objects, c.class, extents}
 }

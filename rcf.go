@@ -1,7 +1,10 @@
 package fca
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -37,6 +40,10 @@ type familyContext struct {
 	context   *Context
 	structure Structure
 }
+
+// hasAllObjectConcepts and hasAllAttributeConcepts tell what a structure other than a lattice is made of.
+func (s Structure) hasAllObjectConcepts() bool    { return s == AOC() || s == ObjectConcepts() }
+func (s Structure) hasAllAttributeConcepts() bool { return s == AOC() || s == AttributeConcepts() }
 
 // A relation links the objects of one context to those of another, or of the same.
 type relation struct {
@@ -212,6 +219,43 @@ func (f *RCF) mustIndexOf(name string) int {
 	return i
 }
 
+// ErrOscillates is wrapped by the error of an analysis that repeats itself without settling.
+// That takes relations that form a cycle, and does not happen with RCF.Cumulative or RCF.Depth.
+var ErrOscillates = errors.New("the analysis oscillates")
+
+// Run carries out Relational Concept Analysis and returns its last step.
+//
+// Step 0 builds the structure of each context. Each later step takes the original context, adds an
+// attribute for each relation that leaves it, each quantifier of that relation and each concept
+// that its target had one step earlier, and builds the structure again. The analysis has settled
+// when every context has the same extents as one step earlier.
+//
+// If they are those of an older step, the error wraps [ErrOscillates]. If Options.MaxSteps comes
+// first, it wraps [ErrLimit]. In these two cases the last step is returned too.
+//
+// With RCF.Depth, an analysis that has not settled by that step ends there with no error, even if it
+// has begun to repeat itself. Options.MaxSteps still holds.
+func (f *RCF) Run(ctx context.Context, opts *Options) (*Step, error) {
+	var last *Step // not the result of execute, which has none after an error
+	_, err := execute(ctx, opts, func(r *run) *Step {
+		analyse(r, *f, false, func(s *Step) bool {
+			last = s
+			return true
+		})
+		return last
+	})
+	return last, err
+}
+
+// Steps yields each step of the analysis that [RCF.Run] describes, from step 0 to the last.
+// After the loop, the function returns the error that Run would, or nil if the loop was left early.
+//
+// Where relations form a cycle it is much slower than Run, which orders the concepts of the last step only.
+func (f *RCF) Steps(ctx context.Context, opts *Options) (iter.Seq[*Step], func() error) {
+	family := *f
+	return stream(ctx, opts, func(r *run, yield func(*Step) bool) { analyse(r, family, true, yield) })
+}
+
 // leadsToCycle tells, for each context, whether some relations lead from it into a cycle.
 func (f *RCF) leadsToCycle() []bool {
 	// Each round makes depth right for paths of one more relation. Only by a cycle can a path have as many
@@ -344,6 +388,44 @@ func (q Quantifier) reaches(part int32, whole int) bool {
 	have, need := 100*int64(part), int64(q.percent)*int64(whole)
 	return have > need || have == need && !q.strict
 }
+
+// actsAsExists reports whether a quantifier makes the same attributes of the relation as ∃ does.
+func (rel *relation) actsAsExists(r *run, q Quantifier) bool {
+	return q.isExists() || q.kind == forAllKind && q.reaches(1, 1) && rel.hasSingleLinks(r)
+}
+
+// hasSingleLinks reports whether no object has more than one link.
+func (rel *relation) hasSingleLinks(r *run) bool {
+	return !slices.ContainsFunc(rel.pairs.rows(r), func(linked Set) bool { return linked.Len() > 1 })
+}
+
+// A targetSet is the extents of one context that the relational attributes of a step are made of.
+//
+// They come by falling size and then in the order of Set.compare. Were they in the order of their
+// concepts, which depends on the attributes, concepts of equal support could swap at every step.
+type targetSet struct {
+	extents   matrix
+	firstStep []int32 // for each extent, the step since which it has been in the set
+
+	// holders gives, for each object, the extents that hold it. Only Step.Rules needs it, so it is made on first use.
+	holders func() matrix
+}
+
+// A scaledRelation is the attributes made of one relation and one quantifier, such as all ∃hosts.(C).
+// Attribute first+t is made of target t.
+type scaledRelation struct {
+	*relation
+	quantifier Quantifier
+	targets    *targetSet
+	first      int
+}
+
+// end returns the number after that of the last attribute.
+func (s *scaledRelation) end() int { return s.first + len(s.targets.extents) }
+
+// target returns the index of the target of attribute m, and extent its objects.
+func (s *scaledRelation) target(m int32) int { return int(m) - s.first }
+func (s *scaledRelation) extent(m int32) Set { return s.targets.extents[s.target(m)] }
 
 // columns returns, for each of some targets, the objects that have the attribute made of q and it.
 // The targets come by falling size.

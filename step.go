@@ -33,6 +33,147 @@ type Step struct {
 	targetConcepts [][]conceptRef // for each target of this step's attributes, the latest concept with its extent
 }
 
+// A conceptRef names a concept of a context by a step and its number in that step.
+type conceptRef struct{ step, concept int32 }
+
+// A scaledContext is a context of the family as it is in some step: with its relational attributes after
+// its own, and its concepts. Steps share it until it changes.
+type scaledContext struct {
+	familyContext
+	relations []scaledRelation
+	crosses   incidence
+	order     *order
+	bytes     int64
+}
+
+// extents derives the extents of the concepts.
+func (k *scaledContext) extents(r *run) matrix {
+	k.crosses.columns(r) // extents are derived from these; made here, they count against the run
+	extents := newMatrix(r, k.order.len())
+	r.each("", len(extents), usualGrain, func() func(int) {
+		return func(c int) {
+			extents[c] = k.order.extent(k.crosses, c)
+			r.reserve(extents[c].bytes())
+		}
+	})
+	return extents
+}
+
+// show returns the latest step as users see it.
+func (a *analysis) show(period int) *Step {
+	a.numberVanished()
+	contexts, targetConcepts := make([]*scaledContext, len(a.contexts)), make([][]conceptRef, len(a.contexts))
+	for i, k := range a.contexts {
+		contexts[i] = a.scaledContext(k, latestStep)
+		if !k.isTarget {
+			continue
+		}
+		targets := a.targetList(k, latestStep).sets
+		targetConcepts[i] = allocate[conceptRef](a.r, len(targets))
+		for t, target := range targets {
+			targetConcepts[i][t] = conceptRef{int32(a.index), target.concept}
+			if !target.isExtent {
+				targetConcepts[i][t].step = target.since - 1
+			}
+		}
+	}
+	return newStep(a.family, a.index, period, contexts, targetConcepts)
+}
+
+// numberVanished orders the contexts of the step before whose targets have lost their concepts in the latest.
+// Attributes are named after the numbers that these had.
+func (a *analysis) numberVanished() {
+	for _, k := range a.contexts {
+		if k.isTarget && len(k.vanished) > 0 && k.structure.kind != latticeKind {
+			a.scaledContext(k, stepBefore)
+		}
+	}
+}
+
+// A targetList is a targetSet, and what the analysis knows of each of its extents.
+type targetList struct {
+	*targetSet
+	sets []*objectSet
+}
+
+// targetList returns the targets that a context gives to one of the two latest steps.
+func (a *analysis) targetList(k *contextState, step int) *targetList {
+	if k.targets[step] == nil {
+		targets := k.sets.where(a.r, func(t *objectSet) bool { return t.isTarget && int(t.firstStep) < a.index-step })
+		if step == stepBefore {
+			targets = append(targets, k.removed...)
+		}
+		extents, objects := setsOf(a.r, targets), k.context.crosses.height()
+		targets = gather(a.r, targets, extents.sortBy(a.r, extents.sizes(), objects))
+		set := &targetSet{extents: setsOf(a.r, targets), firstStep: allocate[int32](a.r, len(targets))}
+		for t, target := range targets {
+			set.firstStep[t] = target.firstStep
+		}
+		set.holders = sync.OnceValue(func() matrix { return set.extents.transpose(unbounded(), objects) })
+		k.targets[step] = &targetList{set, targets}
+	}
+	return k.targets[step]
+}
+
+// scaledContext returns a context as it is in one of the two latest steps, with its concepts in order.
+func (a *analysis) scaledContext(k *contextState, step int) *scaledContext {
+	if k.scaled[step] != nil {
+		return k.scaled[step]
+	}
+	r, held := a.r, a.r.held.Load()
+	scaled := &scaledContext{familyContext: k.familyContext, crosses: k.context.crosses}
+	if a.index > step && len(k.scales) > 0 {
+		a.addAttributes(scaled, k, step)
+	}
+	if k.isFollowed && k.structure.kind != latticeKind {
+		scaled.order = a.orderExtents(k, step, scaled.crosses)
+	} else {
+		scaled.order = k.structure.build(r, scaled.crosses)
+	}
+	scaled.bytes += scaled.order.size
+	r.resetHeld(held + scaled.bytes)
+	k.scaled[step] = scaled
+	return scaled
+}
+
+// addAttributes gives a scaled context the relational attributes that it has in one of the two latest steps.
+func (a *analysis) addAttributes(scaled *scaledContext, k *contextState, step int) {
+	width := k.context.attributes.Len()
+	for _, s := range k.scales {
+		rel := scaledRelation{s.relation, s.quantifier, a.targetList(s.target, step).targetSet, width}
+		scaled.relations, width = append(scaled.relations, rel), rel.end()
+	}
+	columns := newMatrix(a.r, width)
+	copy(columns, k.context.crosses.columns(a.r))
+	for at, rel := range scaled.relations {
+		if s := k.scales[at]; k.isFollowed {
+			for t, target := range a.targetList(s.target, step).sets {
+				columns[rel.first+t] = target.columns[s.slot].Set
+			}
+		} else {
+			copy(columns[rel.first:], rel.columns(a.r, rel.quantifier, rel.targets.extents))
+		}
+	}
+	scaled.crosses, scaled.bytes = incidenceOfColumns(columns, k.context.crosses.height()), bytesOf(columns)
+	if !k.isFollowed {
+		scaled.bytes = columns.bytes()
+	}
+}
+
+// orderExtents returns the order of the extents that a context has in one of the two latest steps, and numbers them.
+func (a *analysis) orderExtents(k *contextState, step int, crosses incidence) *order {
+	extents := k.sets.where(a.r, func(e *objectSet) bool { return e.isExtent && int(e.since) <= a.index-step })
+	if step == stepBefore {
+		extents = append(extents, k.vanished...)
+	}
+	extents = byFallingSize(a.r, extents)
+	o, number := orderOfExtents(a.r, crosses, setsOf(a.r, extents), k.structure.hasAllAttributeConcepts())
+	for at, extent := range extents {
+		extent.concept = number[at]
+	}
+	return o
+}
+
 func newStep(family *RCF, index, period int, contexts []*scaledContext, targetConcepts [][]conceptRef) *Step {
 	s := &Step{family: family, index: index, period: period, contexts: contexts, targetConcepts: targetConcepts}
 	for i := range contexts {
@@ -251,10 +392,6 @@ type attributeGroup struct {
 	*scaledRelation
 	attributes []int32
 }
-
-// target returns the index of the target of attribute m, and extent its objects.
-func (s *scaledRelation) target(m int32) int { return int(m) - s.first }
-func (s *scaledRelation) extent(m int32) Set { return s.targets.extents[s.target(m)] }
 
 // groupByScale splits some attributes into groups.
 func (k *scaledContext) groupByScale(attributes Set) (groups []attributeGroup) {
