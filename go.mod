@@ -6,6 +6,7 @@ require (
 	github.com/bits-and-blooms/bitset v1.30.0
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
+	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.44.0
 	pgregory.net/rapid v1.3.0
 )

@@ -264,7 +264,7 @@ func (s *supersets) eliminate(at int, holders Set) {
 // prove marks some supersets, none of which lies before word w.
 func (s *supersets) prove(above Set, w int32) {
 	if above.dense {
-		orWords(s.proven[w:], above.words()[w:])
+		long.orWords(s.proven[w:len(above.words())], above.words()[w:])
 	} else {
 		above.addTo(s.proven)
 	}

@@ -84,8 +84,8 @@ func (m matrix) intersection(chosen Set, width, atLeast int) Set {
 		if own == nil {
 			words = slices.Clone(words)
 		}
-		andFour(words, a, b, c, d)
-		own, size = words, countBits(words)
+		long.andFour(words, a, b, c, d)
+		own, size = words, long.countCommonBits(words, words)
 	}
 	if own != nil {
 		common = setOfWords(own)
@@ -208,7 +208,7 @@ func (u *unionBuilder) union(chosen Set) Set {
 	}
 	clear(u.words)
 	for i := range chosen.All() {
-		u.sets[i].addTo(u.words)
+		u.sets[i].addToLong(u.words)
 	}
 	return u.arena.copyWords(u.words)
 }
@@ -248,7 +248,7 @@ func (m matrix) transposeBits(r *run, width int) matrix {
 				}
 			}
 			for w := range blocks {
-				transposeBlock(&blocks[w])
+				long.transposeBlock(&blocks[w])
 				at := w*64*stride + band
 				for _, x := range blocks[w][:min(64, width-w*64)] {
 					out[at] = x
@@ -273,12 +273,13 @@ func (m matrix) transposeToWords(r *run, out []uint64) {
 		vectors[i] = s.toWords(wordsFor(len(out)))
 	}
 	r.each("", wordsFor(len(out)), cheapGrain, func() func(int) {
+		var block [wordBits]uint64
 		return func(w int) {
-			var block [wordBits]uint64
+			clear(block[:])
 			for i, vector := range vectors {
 				block[i] = vector[w]
 			}
-			transposeBlock(&block)
+			long.transposeBlock(&block)
 			copy(out[w*wordBits:], block[:])
 		}
 	})

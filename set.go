@@ -230,6 +230,15 @@ func (s Set) addTo(words []uint64) {
 	setBits(words, s.list())
 }
 
+// addToLong is addTo for a vector that is likely to be long.
+func (s Set) addToLong(words []uint64) {
+	if own := s.words(); len(own) >= longVector {
+		long.orWords(words[:len(own)], own)
+	} else {
+		s.addTo(words)
+	}
+}
+
 // toWords returns the members as a new bit vector of n words.
 func (s Set) toWords(n int) []uint64 {
 	words := make([]uint64, n)
@@ -275,7 +284,11 @@ func (s Set) firstOutside(t Set) int32 {
 	switch {
 	case s.dense && t.dense:
 		n := min(len(a), len(b))
-		if w := firstExcess(a[:n], b); w < n {
+		w := firstExcess(a[:min(n, longVector)], b) // mostly it is found early, or the sets are short
+		if w == longVector {
+			w += long.firstExcess(a[w:n], b[w:n])
+		}
+		if w < n {
 			return lowBit(w, a[w]&^b[w])
 		}
 		for w := n; w < len(a); w++ {
@@ -334,7 +347,7 @@ func (s Set) compare(t Set) int {
 // countCommon returns the size of the intersection.
 func (s Set) countCommon(t Set) int {
 	if s.dense && t.dense {
-		return countCommonBits(s.words(), t.words())
+		return s.countIn(t.words())
 	}
 	if t.Len() < s.Len() {
 		s, t = t, s
@@ -348,8 +361,11 @@ func (s Set) countCommon(t Set) int {
 	return n
 }
 
-// countIn returns the number of members whose bits are set in words, which must be long enough.
+// countIn returns the number of members whose bits are set in words, which must be long enough for a sparse set.
 func (s Set) countIn(words []uint64) int {
+	if len(s.words()) >= longVector {
+		return long.countCommonBits(s.words(), words)
+	}
 	n := countCommonBits(s.words(), words)
 	for _, i := range s.list() {
 		n += int(words[i>>6] >> (i & 63) & 1)
@@ -459,7 +475,13 @@ func (a *arena) copyWords(words []uint64) Set { return a.fromWords(words, true) 
 
 func (a *arena) fromWords(words []uint64, copied bool) Set {
 	words = trimWords(words)
-	switch n := countBits(words); {
+	var n int
+	if len(words) >= longVector {
+		n = long.countCommonBits(words, words)
+	} else {
+		n = countBits(words)
+	}
+	switch {
 	case n == 0:
 		return Set{}
 	case !isDense(n, len(words)):

@@ -161,12 +161,15 @@ func orWords(dst, src []uint64) {
 	}
 }
 
-// andFour intersects dst with four vectors that are at least as long.
-func andFour(dst, a, b, c, d []uint64) {
+// andFour intersects dst with four vectors that are at least as long. It returns how many of its words are not zero.
+func andFour(dst, a, b, c, d []uint64) (nonzero int) {
 	a, b, c, d = a[:len(dst)], b[:len(dst)], c[:len(dst)], d[:len(dst)]
-	for w := range dst {
-		dst[w] &= a[w] & b[w] & c[w] & d[w]
+	for w, x := range dst {
+		x &= a[w] & b[w] & c[w] & d[w]
+		dst[w] = x
+		nonzero += oneIf(x != 0)
 	}
+	return nonzero
 }
 
 // firstExcess returns the first word in which a has a bit that b lacks, or len(a).
@@ -219,6 +222,22 @@ func countCommonBits(a, b []uint64) int {
 	}
 	return n
 }
+
+// wordLoops are the loops above that are worth a call of assembly.
+type wordLoops struct {
+	countCommonBits func(a, b []uint64) int
+	orWords         func(dst, src []uint64)
+	andFour         func(dst, a, b, c, d []uint64) int
+	firstExcess     func(a, b []uint64) int
+	transposeBlock  func(m *[64]uint64)
+}
+
+// long has the fastest form of each loop that the processor can run; see set_amd64.go. Call it where vectors are
+// likely to have longVector words or more, and slice them first, as assembly checks no length. Elsewhere call the
+// Go function, which is inlined.
+var long = wordLoops{countCommonBits, orWords, andFour, firstExcess, transposeBlock}
+
+const longVector = 12
 
 // A vector is a set of a few indexes. The compiler makes its own code for each width, with the loops
 // over the short ones unrolled and no bounds checks.

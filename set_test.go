@@ -55,6 +55,54 @@ func TestSetAlgebra(t *testing.T) {
 	})
 }
 
+// On a processor that has no assembly, this compares the Go loops with themselves.
+func TestLongLoopsAgreeWithGoLoops(t *testing.T) {
+	rng := seeded(1)
+	// Each vector starts at any word, and has words after its end that must stay as they are.
+	random := func(n int) []uint64 {
+		const margin = 8
+		words := make([]uint64, n+2*margin)[rng.IntN(margin):]
+		for w := range words {
+			words[w] = oneOf(rng, 0, math.MaxUint64, math.MaxUint64, rng.Uint64(), rng.Uint64(), bit(rng.IntN(64)))
+		}
+		return words
+	}
+	for _, n := range append(upTo(70, func(int) bool { return true }), 255, 256, 257, 1000) {
+		a, b, c, d := random(n), random(n), random(n), random(n)
+		require.Equal(t, countCommonBits(a[:n], b), long.countCommonBits(a[:n], b))
+		require.Equal(t, countCommonBits(a[:n], b), long.countCommonBits(b, a[:n]))
+		full := slices.Repeat([]uint64{math.MaxUint64}, n)
+		require.Equal(t, 64*n, long.countCommonBits(full, full))
+
+		got := random(n)
+		want := slices.Clone(got)
+		require.Equal(t, andFour(want[:n], a, b, c, d), long.andFour(got[:n], a, b, c, d))
+		require.Equal(t, want, got)
+		orWords(want, a[:n])
+		long.orWords(got, a[:n])
+		require.Equal(t, want, got)
+
+		require.Equal(t, n, long.firstExcess(a[:n], got))
+		for w := n - 1; w >= 0; w-- {
+			excess := bit(rng.IntN(64))
+			a[w], got[w] = a[w]|excess, got[w]&^excess
+			require.Equal(t, w, firstExcess(a[:n], got))
+			require.Equal(t, w, long.firstExcess(a[:n], got))
+		}
+
+		block := [64]uint64(random(64))
+		var mirrored [64]uint64
+		for i := range 64 * 64 {
+			mirrored[i%64] |= block[i/64] >> (i % 64) & 1 << (i / 64)
+		}
+		for _, transpose := range []func(*[64]uint64){transposeBlock, long.transposeBlock} {
+			transposed := block
+			transpose(&transposed)
+			require.Equal(t, mirrored, transposed)
+		}
+	}
+}
+
 func TestSpan(t *testing.T) {
 	edges := []int{0, 1, 63, 64, 65, 128, 129, 1000, 1001}
 	for _, lo := range edges {

@@ -7,6 +7,8 @@ require (
 	github.com/stretchr/testify v1.12.1
 )
 
+require golang.org/x/sys v0.51.0 // indirect
+
 require (
 	github.com/bits-and-blooms/bitset v1.30.0 // indirect
 	github.com/cayleygraph/quad v1.3.0 // indirect
