@@ -360,7 +360,7 @@ func checkName(f Format, forbidden, name string) error {
 	case !utf8.ValidString(name) || strings.Contains(name, "\x00"): // isText, with no copy of the name
 		fault = "is not UTF-8 text"
 	case len(name) > maxLineBytes/2 && f == CSV && strings.Contains(name, "\n"): // with its escapes, such a field must fit a line
-		return unreadable(f, fmt.Errorf("%w: the name %s is too long", ErrLimit, excerpt(name)))
+		return unreadable(f, fmt.Errorf("%w: the name %s is too long; shorten it, or write JSON", ErrLimit, excerpt(name)))
 	default:
 		return nil
 	}
@@ -631,8 +631,9 @@ func (t *text) splitBlock(data []byte, atEOF bool) (advance int, block []byte, e
 	// The scanner offers a long line again after each read. Searching it from the start would take quadratic time.
 	// And a CR at the very end may yet turn out to be half of a CRLF.
 	unsure := len(bytes.TrimSuffix(data, []byte("\r")))
-	if at := bytes.LastIndexAny(data[t.searched:unsure], "\r\n"); at >= 0 {
-		advance = t.searched + at + 1
+	// Within a long line, IndexByte tells ten times as fast as LastIndexAny that there is no end.
+	if fresh := data[t.searched:unsure]; bytes.IndexByte(fresh, '\n') >= 0 || bytes.IndexByte(fresh, '\r') >= 0 {
+		advance = t.searched + bytes.LastIndexAny(fresh, "\r\n") + 1
 	} else if atEOF && t.scanner.Err() == nil { // the last line needs no end, unless a failed read has cut it short
 		advance = len(data)
 	} else if unsure > maxLineBytes {

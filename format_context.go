@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
+
+	"github.com/bits-and-blooms/bitset"
 )
 
 // A CXT file is the letter B, a line for the context's name, the numbers of objects and of
@@ -273,54 +276,139 @@ func writeSLF(w *bufio.Writer, k *Context) error {
 // from 1. The attributes are the numbers that occur, in ascending order. SPMF adds comment lines, which
 // begin with #, % or @. One such as "@ITEM=1=tea" names an attribute.
 
-// smallNumbers is the bound below which a number needs no map to find its attribute.
+// Reading is much of the time that it takes to mine such a file, so it uses all cores:
+//
+//  1. Workers take turns to copy some lines from the text, and each parses its own into a fimiPart. The attributes are
+//     known only at the end, so a part holds a key for each number.
+//  2. The keys that occur are numbered, and the workers make sets of the rows.
+
+// A number below smallNumbers is its own key. Larger ones get the keys from there up, as they first occur.
 const smallNumbers = 1 << 18
 
-// A fimiReader collects the rows of a FIMI file. The attributes are known only at its end, so until then a row holds a
-// key for each number. A small number is its own key. The large ones get the keys from smallNumbers up, as they first occur.
+var fimiPartBytes = 32 << 10 // tests lower it
+
+// A fimiReader is what the workers share.
 type fimiReader struct {
-	rows       [][]int32
-	largeKeys  map[uint64]int32
-	largestKey int32
-	names      map[uint64]string // of the numbers that have one
+	sync.Mutex
+	text                *text
+	parts               []*fimiPart
+	objects             int
+	inHeader, hasHeader bool // a header is the comments before the first number, and the empty lines among them
+	largeKeys           map[uint64]int32
+	names               map[uint64]string // of the numbers that have one
+	occurs              bitset.BitSet     // by key
+	err                 error
+}
+
+// A fimiPart is the rows of some lines that follow each other.
+type fimiPart struct {
+	firstLine, firstObject int
+	ends                   []int32  // of each row among the keys
+	keys                   []int32  // nil if they take less room as bits
+	bits                   []uint64 // then a vector for each row, all equally long
+	err                    error
 }
 
 func readFIMI(t *text) (*Context, error) {
-	r := fimiReader{largeKeys: map[uint64]int32{}, names: map[uint64]string{}}
-	var a arena
-	var row []int32
-	inHeader, hasHeader := true, false // a header is the comments before the first number, and the empty lines among them
-	for line, ok := t.next(); ok; line, ok = t.next() {
-		line = bytes.TrimLeft(line, " \t")
+	r := &fimiReader{text: t, inHeader: true, largeKeys: map[uint64]int32{}, names: map[uint64]string{}}
+	cores := onAllCores()
+	cores.together(cores.Workers-1, soloTime, r.work, func() { r.work(func() {}) })
+	for _, part := range r.parts {
+		if part.err != nil {
+			t.err = nil // any is from a later line
+			return nil, part.err
+		}
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return r.context(cores), nil
+}
+
+// work is step 1 for one worker.
+func (r *fimiReader) work(startHelpers func()) {
+	var lines []byte
+	var keys []int32
+	for {
+		var part *fimiPart
+		if part, lines = r.take(lines[:0]); part == nil {
+			return
+		}
+		startHelpers()
+		keys, part.err = r.parse(part, lines, keys[:0])
+		occurring := part.keep(keys)
+		r.Lock()
+		r.occurs.InPlaceUnion(bitset.From(occurring))
+		r.err = cmp.Or(r.err, part.err)
+		r.Unlock()
+	}
+}
+
+// keep stores the keys of a part, and returns those that occur as bits.
+func (p *fimiPart) keep(keys []int32) (occurring []uint64) {
+	if len(keys) == 0 {
+		return nil
+	}
+	stride := wordsFor(slices.Max(keys) + 1)
+	occurring = make([]uint64, stride)
+	if keysPerWord := 2; len(keys)/len(p.ends) < keysPerWord*stride {
+		p.keys = slices.Clone(keys)
+		setBits(occurring, keys)
+		return occurring
+	}
+	p.bits = make([]uint64, stride*len(p.ends))
+	start := int32(0)
+	for at, end := range p.ends {
+		row := p.bits[at*stride:][:stride]
+		setBits(row, keys[start:end])
+		orWords(occurring, row)
+		start = end
+	}
+	return occurring
+}
+
+// take appends the next lines that are rows, up to a comment, and returns the part for them. At the end that is nil.
+func (r *fimiReader) take(lines []byte) (*fimiPart, []byte) {
+	r.Lock()
+	defer r.Unlock()
+	t, rows := r.text, 0
+	for r.err == nil && len(lines) < fimiPartBytes {
+		line, ok := t.next()
+		if !ok {
+			break
+		}
+		for len(line) > 0 && isBlank(line[0]) {
+			line = line[1:]
+		}
 		if len(line) > 0 && (line[0] == '#' || line[0] == '%' || line[0] == '@') {
-			hasHeader = hasHeader || inHeader
-			if err := r.readComment(t, string(line)); err != nil {
-				return nil, err
+			r.hasHeader = r.hasHeader || r.inHeader
+			r.err = r.readComment(t, string(line))
+			if rows > 0 {
+				return r.addPart(t.line-rows, rows), lines
 			}
 			continue
 		}
-		if inHeader && len(line) > 0 {
-			inHeader = false
-			if hasHeader {
-				r.rows = nil
+		if r.inHeader && len(line) > 0 {
+			r.inHeader = false
+			if r.hasHeader {
+				r.parts, r.objects, rows, lines = nil, 0, 0, lines[:0]
 			}
 		}
-		var err error
-		if row, err = r.appendKeys(row[:0], line); err != nil {
-			return nil, t.errorf("%w", err)
-		}
-		if !isAscending(row) {
-			row = sortUnique(row)
-		}
-		if len(row) > 0 {
-			r.largestKey = max(r.largestKey, row[len(row)-1])
-		}
-		r.rows = append(r.rows, a.clone(row))
-		if err := checkSize(t.line, len(r.rows), len(r.largeKeys)); err != nil {
-			return nil, err
-		}
+		lines = append(append(lines, line...), '\n')
+		rows++
+		r.err = checkCount(t.line, r.objects+rows, "objects")
 	}
-	return r.context(), nil
+	if rows == 0 {
+		return nil, nil
+	}
+	return r.addPart(t.line+1-rows, rows), lines
+}
+
+func (r *fimiReader) addPart(firstLine, rows int) *fimiPart {
+	part := &fimiPart{firstLine: firstLine, firstObject: r.objects, ends: make([]int32, 0, rows)}
+	r.parts = append(r.parts, part)
+	r.objects += rows
+	return part
 }
 
 // readComment takes the name of an attribute from a comment line, if it gives one.
@@ -346,33 +434,49 @@ func notAttributeNumber(field string) error {
 	return fmt.Errorf("%s is not an attribute number, from 0 to 2⁶⁴−1; for lines of names, give Read the format Baskets", excerpt(field))
 }
 
-// appendKeys appends the key of each number in a line. It adds up the digits itself:
-// with bytes.FieldsSeq and strconv.ParseUint, reading takes twice as long.
-func (r *fimiReader) appendKeys(keys []int32, line []byte) ([]int32, error) {
+// parse appends the keys of some lines, and tells their part where each row ends. It adds up the digits
+// itself: with bytes.FieldsSeq and strconv.ParseUint, it takes three times as long.
+func (r *fimiReader) parse(part *fimiPart, lines []byte, keys []int32) ([]int32, error) {
 	const safeDigits = 19 // so many cannot overflow a uint64
-	for at := 0; at < len(line); at++ {
-		if isBlank(line[at]) {
-			continue
-		}
+	for at := 0; at < len(lines); at++ {
 		start, number := at, uint64(0)
-		for ; at < len(line) && line[at]-'0' <= 9; at++ { // a byte below '0' wraps around to more than 9
-			number = 10*number + uint64(line[at]-'0')
+		for ; lines[at]-'0' <= 9; at++ { // a byte below '0' wraps around to more than 9
+			number = 10*number + uint64(lines[at]-'0')
 		}
-		valid := at == len(line) || isBlank(line[at])
-		if valid && at-start > safeDigits {
-			_, err := strconv.ParseUint(string(line[start:at]), 10, 64)
-			valid = err == nil
+		after := lines[at]
+		if number >= smallNumbers || at-start > safeDigits || after != ' ' && after != '\n' && after != '\t' {
+			key, err := r.largeKey(lines[start : at+bytes.IndexAny(lines[at:], " \t\n")])
+			if err != nil {
+				return nil, lineError(part.firstLine+len(part.ends), "%w", err)
+			}
+			number = uint64(key)
 		}
-		if !valid {
-			field, _, _ := bytes.Cut(line[start:], []byte(" "))
-			return nil, notAttributeNumber(string(field))
+		if at > start {
+			keys = append(keys, int32(number))
 		}
-		keys = append(keys, r.key(number))
+		if after == '\n' {
+			part.ends = append(part.ends, int32(len(keys)))
+		}
 	}
 	return keys, nil
 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+// largeKey returns the key of a field that is not plainly a small number.
+func (r *fimiReader) largeKey(field []byte) (int32, error) {
+	number, err := strconv.ParseUint(string(field), 10, 64)
+	if err != nil {
+		return 0, notAttributeNumber(string(field))
+	}
+	r.Lock()
+	defer r.Unlock()
+	key := r.key(number)
+	if len(r.largeKeys) > maxNames {
+		return 0, errTooMany("attributes")
+	}
+	return key, nil
+}
 
 func (r *fimiReader) key(number uint64) int32 {
 	if number < smallNumbers {
@@ -386,37 +490,62 @@ func (r *fimiReader) key(number uint64) int32 {
 	return key
 }
 
-// context makes an attribute of each number that occurs, and replaces the keys in the rows by those attributes.
-func (r *fimiReader) context() *Context {
-	occurs := make([]bool, r.largestKey+1)
-	for _, row := range r.rows {
-		for _, key := range row {
-			occurs[key] = true
-		}
-	}
+// context is step 2.
+func (r *fimiReader) context(cores *run) *Context {
 	var numbers []uint64
-	for key := range min(len(occurs), smallNumbers) {
-		if occurs[key] {
+	for key := range r.occurs.EachSet() {
+		if key < smallNumbers {
 			numbers = append(numbers, uint64(key))
 		}
 	}
 	numbers = append(numbers, slices.Sorted(maps.Keys(r.largeKeys))...)
-	attributeOf := make([]int32, len(occurs))
+	attributeOf := make([]int32, r.occurs.Len())
 	for m, number := range numbers {
 		attributeOf[r.key(number)] = int32(m)
 	}
-	sets := buildMatrix(unbounded(), len(r.rows), func(a *arena, g int) Set {
-		row := r.rows[g]
-		for at, key := range row {
-			row[at] = attributeOf[key]
+	// Mostly the numbers count from 0 or 1 with no gap, and then a row of bits need only be shifted.
+	n := len(numbers)
+	isCount := n > 0 && len(r.largeKeys) == 0 && numbers[n-1]-numbers[0] == uint64(n-1)
+	rows := make(matrix, r.objects)
+	cores.each("", len(r.parts), 1, func() func(int) {
+		var a arena
+		var list []int32
+		return func(p int) {
+			part, start := r.parts[p], int32(0)
+			stride := len(part.bits) / len(part.ends)
+			for at, end := range part.ends {
+				switch row, bits := &rows[part.firstObject+at], part.bits[at*stride:][:stride]; {
+				case part.bits == nil:
+					*row = a.ofList(ascending(translate(part.keys[start:end], attributeOf)))
+				case isCount && numbers[0] < wordBits:
+					*row = a.ofWords(shiftDown(bits, numbers[0]))
+				default:
+					list = appendBits(list[:0], bits)
+					*row = a.copyList(ascending(translate(list, attributeOf)))
+				}
+				start = end
+			}
 		}
-		if len(r.largeKeys) > 0 {
-			slices.Sort(row) // large keys are not in the order of their numbers
-		}
-		return a.ofList(row)
 	})
-	objects := lazyNames(len(r.rows), func(g int) string { return strconv.Itoa(g + 1) })
-	return contextOfRows(objects, itemNames(numbers, r.names), sets)
+	objects := lazyNames(len(rows), func(g int) string { return strconv.Itoa(g + 1) })
+	return contextOfRows(objects, itemNames(numbers, r.names), rows)
+}
+
+// ascending is sortUnique for a list that is likely to need no sorting.
+func ascending(list []int32) []int32 {
+	if isAscending(list) {
+		return list
+	}
+	return sortUnique(list)
+}
+
+// shiftDown moves the bits of a vector by less than a word, in place.
+func shiftDown(words []uint64, by uint64) []uint64 {
+	var above uint64
+	for w, x := range slices.Backward(words) {
+		words[w], above = x>>by|above<<(wordBits-by), x
+	}
+	return words
 }
 
 // itemNames calls each number by its name, or else by its digits.

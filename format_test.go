@@ -542,3 +542,45 @@ func FuzzPairs(f *testing.F)      { fuzzFormat(f, Pairs) }
 func FuzzBaskets(f *testing.F)    { fuzzFormat(f, Baskets) }
 func FuzzJSON(f *testing.F)       { fuzzFormat(f, JSON) }
 func FuzzGaliciaXML(f *testing.F) { fuzzFormat(f, GaliciaXML) }
+
+func TestFIMIInParts(t *testing.T) {
+	forSeeds(t, 400, func(t *testing.T, rng *rand.Rand, _ *Options) {
+		with(t, &fimiPartBytes, oneOf(rng, 1, 50, 1000, 1<<15))
+		first, step := oneOf[uint64](rng, 0, 1, 63, 64, smallNumbers-70, 1<<63), oneOf[uint64](rng, 1, 1, 2)
+		width, density := 1+rng.IntN(200), oneOf(rng, 0.01, 0.3, 0.9)
+		var text strings.Builder
+		var rows [][]string
+		line, firstWrong := 0, 0
+		for g := range rng.IntN(40) {
+			if g > 0 && rng.IntN(10) == 0 {
+				text.WriteString("# a comment\n")
+				line++
+			}
+			row := []string{}
+			for _, m := range upTo(width, func(m int) bool { return g == 0 && m == 0 || rng.Float64() < density }) {
+				row = append(row, fmt.Sprint(first+step*uint64(m)))
+			}
+			rows = append(rows, row)
+			fields := slices.Concat(row, row[:rng.IntN(2)*len(row)/2])
+			if rng.IntN(2) == 0 {
+				rng.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+			}
+			line++
+			if rng.IntN(100) == 0 {
+				fields, firstWrong = append(fields, "1x"), cmp.Or(firstWrong, line)
+			}
+			text.WriteString(strings.Join(fields, oneOf(rng, " ", "\t", "  ")) + oneOf(rng, "\n", " \n", "\r\n"))
+		}
+		k, err := readText(FIMI, text.String())
+		if firstWrong > 0 {
+			require.ErrorContains(t, err, fmt.Sprintf(`line %d: "1x" is not`, firstWrong))
+			return
+		}
+		require.Equal(t, len(rows), must(k, err).objects.n)
+		for g, row := range k.crosses.rows(nil) {
+			require.Equal(t, rows[g], k.attributes.Of(row))
+			requireSet(t, ints(row), row)
+		}
+		require.NotContains(t, k.crosses.columns(nil), Set{})
+	})
+}

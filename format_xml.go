@@ -31,7 +31,7 @@ func checkTags(data []byte) error {
 	line := 1
 	for tag := range bytes.SplitSeq(data, []byte("<")) {
 		if len(tag) > maxTagQuotes && bytes.Count(tag, []byte(`"`))+bytes.Count(tag, []byte("'")) > maxTagQuotes {
-			return lineError(line, "%w: an element has more than %d quotes", ErrLimit, maxTagQuotes)
+			return lineError(line, "%w: an element has more than %d quotes; remove its extra attributes, or save the context as CXT", ErrLimit, maxTagQuotes)
 		}
 		line += bytes.Count(tag, []byte("\n"))
 	}
@@ -72,7 +72,7 @@ func walkXML(t *text, visitor xmlVisitor) error {
 		case xml.StartElement:
 			path = append(append(path, '/'), token.Name.Local...)
 			if len(path) > maxPathBytes {
-				return lineError(line, "%w: the elements nest too deeply", ErrLimit)
+				return lineError(line, "%w: the elements nest too deeply; remove those that hold no context, or save it as CXT", ErrLimit)
 			}
 			content = content[:0]
 			err = visitor.start(path, token, line)
