@@ -4,16 +4,20 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/xml"
+	"errors"
 	"fmt"
-	"maps"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
-	"github.com/bits-and-blooms/bitset"
+	"golang.org/x/text/encoding/htmlindex"
 )
+
+// This file holds the formats in which ConExp and Galicia keep a context: CXT and SLF, which are lines of text, and
+// the XML of each.
 
 // A CXT file is the letter B, a line for the context's name, the numbers of objects and of
 // attributes, a blank line, the names of both, and a row of X and . for each object.
@@ -272,330 +276,345 @@ func writeSLF(w *bufio.Writer, k *Context) error {
 	return nil
 }
 
-// A FIMI file has a line for each object, with the numbers of its attributes. The objects are numbered
-// from 1. The attributes are the numbers that occur, in ascending order. SPMF adds comment lines, which
-// begin with #, % or @. One such as "@ITEM=1=tea" names an attribute.
+// The other two formats are XML.
 
-// Reading is much of the time that it takes to mine such a file, so it uses all cores:
-//
-//  1. Workers take turns to copy some lines from the text, and each parses its own into a fimiPart. The attributes are
-//     known only at the end, so a part holds a key for each number.
-//  2. The keys that occur are numbered, and the workers make sets of the rows.
-
-// A number below smallNumbers is its own key. Larger ones get the keys from there up, as they first occur.
-const smallNumbers = 1 << 18
-
-var fimiPartBytes = 32 << 10 // tests lower it
-
-// A fimiReader is what the workers share.
-type fimiReader struct {
-	sync.Mutex
-	text                *text
-	parts               []*fimiPart
-	objects             int
-	inHeader, hasHeader bool // a header is the comments before the first number, and the empty lines among them
-	largeKeys           map[uint64]int32
-	names               map[uint64]string // of the numbers that have one
-	occurs              bitset.BitSet     // by key
-	err                 error
+// An xmlVisitor is told of each element of a document, by its path, such as "/a/b".
+type xmlVisitor interface {
+	start(path []byte, element xml.StartElement, line int) error
+	end(path, content []byte, line int) error // the content is the text since the last start tag, trimmed
 }
 
-// A fimiPart is the rows of some lines that follow each other.
-type fimiPart struct {
-	firstLine, firstObject int
-	ends                   []int32  // of each row among the keys
-	keys                   []int32  // nil if they take less room as bits
-	bits                   []uint64 // then a vector for each row, all equally long
-	err                    error
-}
+const maxPathBytes = 4096 // of the names of an element and all that enclose it
 
-func readFIMI(t *text) (*Context, error) {
-	r := &fimiReader{text: t, inHeader: true, largeKeys: map[uint64]int32{}, names: map[uint64]string{}}
-	cores := onAllCores()
-	cores.together(cores.Workers-1, soloTime, r.work, func() { r.work(func() {}) })
-	for _, part := range r.parts {
-		if part.err != nil {
-			t.err = nil // any is from a later line
-			return nil, part.err
+// checkTags returns an error if there are more than maxTagQuotes quotes from one < to the next.
+// That bounds the attributes of a tag, all of which package xml collects before it returns any.
+func checkTags(data []byte) error {
+	line := 1
+	for tag := range bytes.SplitSeq(data, []byte("<")) {
+		if len(tag) > maxTagQuotes && bytes.Count(tag, []byte(`"`))+bytes.Count(tag, []byte("'")) > maxTagQuotes {
+			return lineError(line, "%w: an element has more than %d quotes; remove its extra attributes, or save the context as CXT", ErrLimit, maxTagQuotes)
 		}
-	}
-	if r.err != nil {
-		return nil, r.err
-	}
-	return r.context(cores), nil
-}
-
-// work is step 1 for one worker.
-func (r *fimiReader) work(startHelpers func()) {
-	var lines []byte
-	var keys []int32
-	for {
-		var part *fimiPart
-		if part, lines = r.take(lines[:0]); part == nil {
-			return
-		}
-		startHelpers()
-		keys, part.err = r.parse(part, lines, keys[:0])
-		occurring := part.keep(keys)
-		r.Lock()
-		r.occurs.InPlaceUnion(bitset.From(occurring))
-		r.err = cmp.Or(r.err, part.err)
-		r.Unlock()
-	}
-}
-
-// keep stores the keys of a part, and returns those that occur as bits.
-func (p *fimiPart) keep(keys []int32) (occurring []uint64) {
-	if len(keys) == 0 {
-		return nil
-	}
-	stride := wordsFor(slices.Max(keys) + 1)
-	occurring = make([]uint64, stride)
-	if keysPerWord := 2; len(keys)/len(p.ends) < keysPerWord*stride {
-		p.keys = slices.Clone(keys)
-		setBits(occurring, keys)
-		return occurring
-	}
-	p.bits = make([]uint64, stride*len(p.ends))
-	start := int32(0)
-	for at, end := range p.ends {
-		row := p.bits[at*stride:][:stride]
-		setBits(row, keys[start:end])
-		orWords(occurring, row)
-		start = end
-	}
-	return occurring
-}
-
-// take appends the next lines that are rows, up to a comment, and returns the part for them. At the end that is nil.
-func (r *fimiReader) take(lines []byte) (*fimiPart, []byte) {
-	r.Lock()
-	defer r.Unlock()
-	t, rows := r.text, 0
-	for r.err == nil && len(lines) < fimiPartBytes {
-		line, ok := t.next()
-		if !ok {
-			break
-		}
-		for len(line) > 0 && isBlank(line[0]) {
-			line = line[1:]
-		}
-		if len(line) > 0 && (line[0] == '#' || line[0] == '%' || line[0] == '@') {
-			r.hasHeader = r.hasHeader || r.inHeader
-			r.err = r.readComment(t, string(line))
-			if rows > 0 {
-				return r.addPart(t.line-rows, rows), lines
-			}
-			continue
-		}
-		if r.inHeader && len(line) > 0 {
-			r.inHeader = false
-			if r.hasHeader {
-				r.parts, r.objects, rows, lines = nil, 0, 0, lines[:0]
-			}
-		}
-		lines = append(append(lines, line...), '\n')
-		rows++
-		r.err = checkCount(t.line, r.objects+rows, "objects")
-	}
-	if rows == 0 {
-		return nil, nil
-	}
-	return r.addPart(t.line+1-rows, rows), lines
-}
-
-func (r *fimiReader) addPart(firstLine, rows int) *fimiPart {
-	part := &fimiPart{firstLine: firstLine, firstObject: r.objects, ends: make([]int32, 0, rows)}
-	r.parts = append(r.parts, part)
-	r.objects += rows
-	return part
-}
-
-// readComment takes the name of an attribute from a comment line, if it gives one.
-func (r *fimiReader) readComment(t *text, line string) error {
-	item, isItem := strings.CutPrefix(line, "@ITEM=")
-	if !isItem {
-		return nil
-	}
-	digits, name, _ := strings.Cut(item, "=")
-	name = strings.TrimSpace(name)
-	number, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 64)
-	if err != nil {
-		return t.errorf("%w", notAttributeNumber(digits))
-	}
-	if earlier, found := r.names[number]; found && earlier != name {
-		return t.errorf("item %d is called %s here, and %s before", number, excerpt(name), excerpt(earlier))
-	}
-	r.names[number] = name
-	return checkCount(t.line, len(r.names), "attributes")
-}
-
-func notAttributeNumber(field string) error {
-	return fmt.Errorf("%s is not an attribute number, from 0 to 2⁶⁴−1; for lines of names, give Read the format Baskets", excerpt(field))
-}
-
-// parse appends the keys of some lines, and tells their part where each row ends. It adds up the digits
-// itself: with bytes.FieldsSeq and strconv.ParseUint, it takes three times as long.
-func (r *fimiReader) parse(part *fimiPart, lines []byte, keys []int32) ([]int32, error) {
-	const safeDigits = 19 // so many cannot overflow a uint64
-	for at := 0; at < len(lines); at++ {
-		start, number := at, uint64(0)
-		for ; lines[at]-'0' <= 9; at++ { // a byte below '0' wraps around to more than 9
-			number = 10*number + uint64(lines[at]-'0')
-		}
-		after := lines[at]
-		if number >= smallNumbers || at-start > safeDigits || after != ' ' && after != '\n' && after != '\t' {
-			key, err := r.largeKey(lines[start : at+bytes.IndexAny(lines[at:], " \t\n")])
-			if err != nil {
-				return nil, lineError(part.firstLine+len(part.ends), "%w", err)
-			}
-			number = uint64(key)
-		}
-		if at > start {
-			keys = append(keys, int32(number))
-		}
-		if after == '\n' {
-			part.ends = append(part.ends, int32(len(keys)))
-		}
-	}
-	return keys, nil
-}
-
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
-
-// largeKey returns the key of a field that is not plainly a small number.
-func (r *fimiReader) largeKey(field []byte) (int32, error) {
-	number, err := strconv.ParseUint(string(field), 10, 64)
-	if err != nil {
-		return 0, notAttributeNumber(string(field))
-	}
-	r.Lock()
-	defer r.Unlock()
-	key := r.key(number)
-	if len(r.largeKeys) > maxNames {
-		return 0, errTooMany("attributes")
-	}
-	return key, nil
-}
-
-func (r *fimiReader) key(number uint64) int32 {
-	if number < smallNumbers {
-		return int32(number)
-	}
-	key, found := r.largeKeys[number]
-	if !found {
-		key = smallNumbers + int32(len(r.largeKeys))
-		r.largeKeys[number] = key
-	}
-	return key
-}
-
-// context is step 2.
-func (r *fimiReader) context(cores *run) *Context {
-	var numbers []uint64
-	for key := range r.occurs.EachSet() {
-		if key < smallNumbers {
-			numbers = append(numbers, uint64(key))
-		}
-	}
-	numbers = append(numbers, slices.Sorted(maps.Keys(r.largeKeys))...)
-	attributeOf := make([]int32, r.occurs.Len())
-	for m, number := range numbers {
-		attributeOf[r.key(number)] = int32(m)
-	}
-	// Mostly the numbers count from 0 or 1 with no gap, and then a row of bits need only be shifted.
-	n := len(numbers)
-	isCount := n > 0 && len(r.largeKeys) == 0 && numbers[n-1]-numbers[0] == uint64(n-1)
-	rows := make(matrix, r.objects)
-	cores.each("", len(r.parts), 1, func() func(int) {
-		var a arena
-		var list []int32
-		return func(p int) {
-			part, start := r.parts[p], int32(0)
-			stride := len(part.bits) / len(part.ends)
-			for at, end := range part.ends {
-				switch row, bits := &rows[part.firstObject+at], part.bits[at*stride:][:stride]; {
-				case part.bits == nil:
-					*row = a.ofList(ascending(translate(part.keys[start:end], attributeOf)))
-				case isCount && numbers[0] < wordBits:
-					*row = a.ofWords(shiftDown(bits, numbers[0]))
-				default:
-					list = appendBits(list[:0], bits)
-					*row = a.copyList(ascending(translate(list, attributeOf)))
-				}
-				start = end
-			}
-		}
-	})
-	objects := lazyNames(len(rows), func(g int) string { return strconv.Itoa(g + 1) })
-	return contextOfRows(objects, itemNames(numbers, r.names), rows)
-}
-
-// ascending is sortUnique for a list that is likely to need no sorting.
-func ascending(list []int32) []int32 {
-	if isAscending(list) {
-		return list
-	}
-	return sortUnique(list)
-}
-
-// shiftDown moves the bits of a vector by less than a word, in place.
-func shiftDown(words []uint64, by uint64) []uint64 {
-	var above uint64
-	for w, x := range slices.Backward(words) {
-		words[w], above = x>>by|above<<(wordBits-by), x
-	}
-	return words
-}
-
-// itemNames calls each number by its name, or else by its digits.
-func itemNames(numbers []uint64, names map[uint64]string) Names {
-	digits := lazyNames(len(numbers), func(m int) string { return strconv.FormatUint(numbers[m], 10) })
-	if len(names) == 0 {
-		return digits
-	}
-	list := digits.all()
-	for m, number := range numbers {
-		list[m] = cmp.Or(names[number], list[m])
-	}
-	return newNames(list)
-}
-
-// writeFIMI writes each attribute as its name if the names are ascending numbers, and else as its index.
-func writeFIMI(w *bufio.Writer, k *Context) error {
-	if err := k.checkCounts(FIMI); err != nil {
-		return err
-	}
-	numbers := ascendingNumbers(k.attributes)
-	var line []byte
-	for _, row := range k.crosses.rows(nil) {
-		if failed(w) {
-			break
-		}
-		line = line[:0]
-		for m := range row.All() {
-			number := uint64(m)
-			if numbers != nil {
-				number = numbers[m]
-			}
-			line = append(strconv.AppendUint(line, number, 10), ' ')
-		}
-		w.Write(bytes.TrimSuffix(line, []byte(" ")))
-		w.WriteByte('\n')
+		line += bytes.Count(tag, []byte("\n"))
 	}
 	return nil
 }
 
-// ascendingNumbers returns the names as numbers, or nil unless they are numbers that ascend.
-func ascendingNumbers(names Names) (numbers []uint64) {
-	for i, name := range names.All() {
-		number, err := strconv.ParseUint(name, 10, 64)
-		if err != nil || i > 0 && number <= numbers[i-1] {
-			return nil
-		}
-		numbers = append(numbers, number)
+// walkXML visits the elements of a document. An error of the visitor must name its line.
+func walkXML(t *text, visitor xmlVisitor) error {
+	t.anyEncoding = true
+	data, err := t.rest()
+	if err := cmp.Or(err, checkTags(data)); err != nil {
+		return err
 	}
-	return numbers
+	notDecoded := t.notUTF8
+	decoder := xml.NewDecoder(bytes.NewReader(data))
+	decoder.CharsetReader = func(declared string, r io.Reader) (io.Reader, error) {
+		// A byte-order mark, the caller's decoder or an editor may have made the text UTF-8, and left the declaration as it was.
+		enc, err := htmlindex.Get(declared)
+		if notDecoded == nil || err != nil || strings.HasPrefix(strings.ToLower(declared), "utf") {
+			return r, nil
+		}
+		notDecoded = nil
+		return enc.NewDecoder().Reader(r), nil
+	}
+	var path, content []byte
+	for {
+		token, err := decoder.Token()
+		line, _ := decoder.InputPos()
+		switch syntax, isSyntax := errors.AsType[*xml.SyntaxError](err); {
+		case err == io.EOF:
+			return nil
+		case isSyntax:
+			return cmp.Or(notDecoded, lineError(line, "bad XML: %s", syntax.Msg))
+		case err != nil:
+			return lineError(line, "%w", err)
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			path = append(append(path, '/'), token.Name.Local...)
+			if len(path) > maxPathBytes {
+				return lineError(line, "%w: the elements nest too deeply; remove those that hold no context, or save it as CXT", ErrLimit)
+			}
+			content = content[:0]
+			err = visitor.start(path, token, line)
+		case xml.CharData:
+			content = append(content, token...)
+		case xml.EndElement:
+			err = visitor.end(path, bytes.TrimSpace(content), line)
+			path = path[:bytes.LastIndexByte(path, '/')]
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// xmlAttribute returns what an element has under a key, trimmed.
+func xmlAttribute(element xml.StartElement, key string) (value string, found bool) {
+	at := slices.IndexFunc(element.Attr, func(attr xml.Attr) bool { return attr.Name.Local == key })
+	if at < 0 {
+		return "", false
+	}
+	return strings.TrimSpace(element.Attr[at].Value), true
+}
+
+func lastElement(path []byte) []byte { return path[bytes.LastIndexByte(path, '/')+1:] }
+
+var errSecondContext = errors.New("a second context begins here; save each in a file of its own")
+
+// A CEX file is the XML of ConExp and ConExp-NG. Only its context is read, and saved diagrams are skipped.
+
+const (
+	cexContext   = "/ConceptualSystem/Contexts/Context"
+	cexAttribute = cexContext + "/Attributes/Attribute"
+	cexObject    = cexContext + "/Objects/Object"
+)
+
+// A cexReader collects a context from the elements of a CEX file. An object may mention an attribute
+// before that is declared, so the rows number the attributes' identifiers in the order of their first mention.
+type cexReader struct {
+	contexts            int
+	objects, attributes []string
+	name                string // of the present object or attribute
+	identifiers         nameIndex
+	firstUse            []int   // the line on which each identifier is first mentioned
+	declared            []int32 // the identifier of each attribute
+	row                 []int32
+	rows                matrix
+	arena               arena
+}
+
+func readCEX(t *text) (*Context, error) {
+	var c cexReader
+	if err := walkXML(t, &c); err != nil {
+		return nil, err
+	}
+	if c.contexts == 0 {
+		return nil, t.errorf("there is no element %s, so this is not a CEX file; if Galicia wrote it, give Read the format GaliciaXML", cexContext[1:])
+	}
+	return c.context()
+}
+
+func (c *cexReader) start(path []byte, element xml.StartElement, line int) error {
+	switch string(path) {
+	case cexContext:
+		c.contexts++
+		if c.contexts > 1 {
+			return lineError(line, "%w", errSecondContext)
+		}
+	case cexAttribute:
+		id, err := c.identifier(element, "Identifier", line)
+		c.declared = append(c.declared, id)
+		return err
+	case cexObject + "/Intent/HasAttribute":
+		id, err := c.identifier(element, "AttributeIdentifier", line)
+		c.row = append(c.row, id)
+		return err
+	}
+	return nil
+}
+
+// identifier returns the number of the identifier that an element has under a key.
+func (c *cexReader) identifier(element xml.StartElement, key string, line int) (int32, error) {
+	identifier, found := xmlAttribute(element, key)
+	if !found {
+		return 0, lineError(line, "<%s> has no %s", element.Name.Local, key)
+	}
+	id := c.identifiers.number(identifier)
+	if int(id) == len(c.firstUse) {
+		c.firstUse = append(c.firstUse, line)
+	}
+	return id, checkCount(line, len(c.firstUse), "attributes")
+}
+
+func (c *cexReader) end(path, content []byte, line int) error {
+	switch string(path) {
+	case cexAttribute + "/Name", cexObject + "/Name":
+		c.name = string(content)
+		return nil
+	case cexAttribute:
+		c.attributes = append(c.attributes, c.name)
+	case cexObject:
+		c.objects = append(c.objects, c.name)
+		c.rows = append(c.rows, c.arena.copyList(sortUnique(c.row)))
+		c.row = c.row[:0]
+	default:
+		return nil
+	}
+	if c.name == "" {
+		return lineError(line, "<%s> has no name", lastElement(path))
+	}
+	c.name = ""
+	return checkSize(line, len(c.objects), len(c.attributes))
+}
+
+func (c *cexReader) context() (*Context, error) {
+	declarations := make([]int, len(c.firstUse))
+	for _, id := range c.declared {
+		declarations[id]++
+	}
+	for id, n := range declarations {
+		if n != 1 {
+			return nil, lineError(c.firstUse[id], "%d attributes have the identifier %s", n, excerpt(c.identifiers.list[id]))
+		}
+	}
+	if !isAscending(c.declared) {
+		c.rows = c.rows.pickColumns(unbounded(), len(c.declared), c.declared)
+	}
+	return contextOfRows(newNames(c.objects), newNames(c.attributes), c.rows), nil
+}
+
+// notInXML is the characters that XML cannot hold, even escaped.
+const notInXML = "\x01\x02\x03\x04\x05\x06\x07\x08\x0b\x0c\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f\ufffe\uffff"
+
+func writeCEX(w *bufio.Writer, k *Context) error {
+	if err := k.checkNames(CEX, notInXML); err != nil {
+		return err
+	}
+	w.WriteString(xml.Header + `<ConceptualSystem><Version MajorNumber="1" MinorNumber="0"/><Contexts><Context Identifier="0" Type="Binary">` + "\n<Attributes>\n")
+	for m := range k.attributes.n {
+		fmt.Fprintf(w, "<Attribute Identifier=\"%d\"><Name>%s</Name></Attribute>\n", m, escapeXML(k.attributes.at(m)))
+	}
+	w.WriteString("</Attributes>\n<Objects>\n")
+	for g, row := range k.crosses.rows(nil) {
+		fmt.Fprintf(w, "<Object><Name>%s</Name><Intent>", escapeXML(k.objects.at(g)))
+		for m := range row.All() {
+			w.WriteString(`<HasAttribute AttributeIdentifier="`)
+			writeInt(w, m)
+			w.WriteString(`"/>`)
+		}
+		w.WriteString("</Intent></Object>\n")
+		if failed(w) {
+			break
+		}
+	}
+	w.WriteString("</Objects>\n" + `</Context></Contexts><RecalculationPolicy Value="Clear"/><Lattices/></ConceptualSystem>` + "\n")
+	return nil
+}
+
+func escapeXML(text string) string {
+	var escaped strings.Builder
+	xml.EscapeText(&escaped, []byte(text)) // a Builder does not fail
+	return escaped.String()
+}
+
+// Galicia's XML lists the objects, the attributes, and then the crosses, as pairs of indexes. Its versions differ
+// in the names of the elements. FCA4J writes the first of them, with pairs of names.
+
+// A galiciaSide is the objects or the attributes of a context in Galicia's XML.
+type galiciaSide struct {
+	what     string
+	declared string // their number, if the file gives it
+	listedNames
+	crosses []int32 // this side of each cross
+}
+
+type galiciaReader struct {
+	contextLine         int
+	crosses             int
+	objects, attributes galiciaSide
+}
+
+const (
+	galiciaContext = "/Galicia_Document/BinaryContext"
+	galiciaBIN     = "/BIN"
+)
+
+func readGaliciaXML(t *text) (*Context, error) {
+	r := galiciaReader{objects: galiciaSide{what: "object"}, attributes: galiciaSide{what: "attribute"}}
+	if err := walkXML(t, &r); err != nil {
+		return nil, err
+	}
+	if r.contextLine == 0 {
+		return nil, t.errorf("there is no element %s or %s, so this is not a context of Galicia; if ConExp wrote it, give Read the format CEX",
+			galiciaContext[1:], galiciaBIN[1:])
+	}
+	for _, side := range []galiciaSide{r.objects, r.attributes} {
+		if side.declared != "" && side.declared != strconv.Itoa(len(side.names)) {
+			return nil, lineError(r.contextLine, "the context declares %s %ss, but lists %d", excerpt(side.declared), side.what, len(side.names))
+		}
+	}
+	return contextOfPairs(newNames(r.objects.names), newNames(r.attributes.names), r.objects.crosses, r.attributes.crosses), nil
+}
+
+func (r *galiciaReader) start(path []byte, element xml.StartElement, line int) error {
+	// value returns what the element has under the key of either version.
+	value := func(key, otherKey string) string {
+		first, _ := xmlAttribute(element, key)
+		second, _ := xmlAttribute(element, otherKey)
+		return cmp.Or(first, second)
+	}
+	switch string(path) {
+	case galiciaContext, galiciaBIN:
+		if r.contextLine > 0 {
+			return lineError(line, "%w", errSecondContext)
+		}
+		r.contextLine = line
+		r.objects.declared = value("numberObj", "nbObj")
+		r.attributes.declared = value("numberAtt", "nbAtt")
+	case galiciaBIN + "/OBJS/OBJ":
+		return r.objects.checkID(element, line)
+	case galiciaBIN + "/ATTS/ATT":
+		return r.attributes.checkID(element, line)
+	case galiciaContext + "/BinRel", galiciaBIN + "/RELS/REL":
+		if g, m := value("idxO", "idObj"), value("idxA", "idAtt"); g != "" || m != "" {
+			return cmp.Or(r.objects.crossAt(g, line), r.attributes.crossAt(m, line))
+		}
+	}
+	return nil
+}
+
+func (r *galiciaReader) end(path, content []byte, line int) error {
+	switch string(path) {
+	case galiciaContext + "/Object", galiciaBIN + "/OBJS/OBJ":
+		return r.objects.add(string(content), line)
+	case galiciaContext + "/Attribute", galiciaBIN + "/ATTS/ATT":
+		return r.attributes.add(string(content), line)
+	case galiciaContext + "/BinRel/Object_Ref":
+		return r.objects.crossNamed(string(content), line)
+	case galiciaContext + "/BinRel/Attribute_Ref":
+		return r.attributes.crossNamed(string(content), line)
+	case galiciaContext + "/BinRel", galiciaBIN + "/RELS/REL":
+		r.crosses++
+		if len(r.objects.crosses) != r.crosses || len(r.attributes.crosses) != r.crosses {
+			return lineError(line, "<%s> needs one object and one attribute", lastElement(path))
+		}
+	}
+	return nil
+}
+
+// checkID returns an error unless the id of the next name is its index, as the crosses are read so.
+func (s *galiciaSide) checkID(element xml.StartElement, line int) error {
+	if id, found := xmlAttribute(element, "id"); found && id != strconv.Itoa(len(s.names)) {
+		return lineError(line, "the %s has the id %s, not %d; ids count from 0", s.what, excerpt(id), len(s.names))
+	}
+	return nil
+}
+
+func (s *galiciaSide) add(name string, line int) error {
+	if name == "" {
+		return lineError(line, "the %s has no name", s.what)
+	}
+	s.listedNames.add(name)
+	return checkCount(line, len(s.names), s.what+"s")
+}
+
+func (s *galiciaSide) crossAt(index string, line int) error {
+	i, err := strconv.Atoi(index)
+	if err != nil || i < 0 || i >= len(s.names) {
+		return lineError(line, "%s is not the index, from 0, of one of the %d %ss above", excerpt(index), len(s.names), s.what)
+	}
+	s.crosses = append(s.crosses, int32(i))
+	return nil
+}
+
+func (s *galiciaSide) crossNamed(name string, line int) error {
+	i, err := s.indexOf(name, s.what)
+	if err != nil {
+		return lineError(line, "%w", err)
+	}
+	s.crosses = append(s.crosses, i)
+	return nil
 }
 
 // listedNames are the objects or the attributes of a file whose crosses refer to them by name.

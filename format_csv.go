@@ -4,15 +4,396 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
+
+// This file reads and writes CSV: first its rows, which lists and many-valued tables have too, and then cross tables.
+
+// A record is a row of a CSV file that is not blank.
+type record struct {
+	line       int
+	fields     []string
+	afterGap   bool // a blank row comes before it
+	blankAbove int  // how many of those have separators
+	strayQuote bool // a quote in it belongs to no quoted field
+}
+
+// used returns the number of fields up to the last that is not blank.
+func (r record) used() int {
+	n := len(r.fields)
+	for n > 0 && strings.TrimSpace(r.fields[n-1]) == "" {
+		n--
+	}
+	return n
+}
+
+func (r record) isBlank() bool { return r.used() == 0 }
+
+// field returns a field, which is blank past the end.
+func (r record) field(at int) string {
+	if at < len(r.fields) {
+		return r.fields[at]
+	}
+	return ""
+}
+
+// names returns the fields as names.
+func (r record) names() []string {
+	names := make([]string, len(r.fields))
+	for at, field := range r.fields {
+		names[at] = nameOf(foldSpace(unescapeInnerFormulas(field)))
+	}
+	return names
+}
+
+func (r record) isComment() bool { return strings.HasPrefix(r.field(0), "#") || r.isFence() }
+
+// isRemark reports whether a row is surely no data, even in a file whose rows may have any length.
+func (r record) isRemark() bool {
+	return len(r.fields) == 1 && strings.HasPrefix(r.fields[0], "# ") || r.isFence()
+}
+
+// isFence reports whether a row is the line before or after a table that was copied from Markdown.
+func (r record) isFence() bool { return len(r.fields) == 1 && strings.HasPrefix(r.fields[0], "```") }
+
+func (r record) clone() record {
+	r.fields = slices.Clone(r.fields)
+	return r
+}
+
+// widest returns the most fields that one of some rows uses.
+func widest(rows []record) (width int) {
+	for _, row := range rows {
+		width = max(width, row.used())
+	}
+	return width
+}
+
+// lacksFirstCell reports whether a header is one field shorter than all rows, as R writes it.
+func lacksFirstCell(header record, rows []record) bool {
+	allLonger := !slices.ContainsFunc(rows, func(row record) bool { return len(row.fields) != len(header.fields)+1 })
+	return allLonger && widest(rows) > len(header.fields) && strings.TrimSpace(header.fields[0]) != ""
+}
+
+// records reads the rows of a CSV file. Past the end, a row has no fields.
+//
+// It splits the lines itself. To package csv a quote within a field, as in 2" pipe, is an error, unless all of a file
+// after a quote that is never closed may silently become one field.
+type records struct {
+	lookahead[record]
+	text       *text
+	separator  byte
+	fields     []string
+	mostFilled int // the cells in one row, of those that checkWidth has seen
+	started    bool
+	err        error
+}
+
+const usualSeparators = ",;\t"
+
+func openRecords(t *text, separators string, score func(sample []record) int) *records {
+	separator, _ := chooseSeparator(t, separators, score)
+	return newRecords(t, separator)
+}
+
+func newRecords(t *text, separator byte) *records {
+	rs := &records{text: t, separator: separator}
+	rs.lookahead = lookahead[record]{read: rs.readRecord, clone: record.clone}
+	return rs
+}
+
+// The first rows are a sample of the shape of a file. If they are long it has fewer, but minSampleRows at least.
+const sampleRows, minSampleRows, sampleBytes = 100, 4, 1 << 20
+
+// chooseSeparator returns the first of some separators for which the first rows score highest.
+// It obeys a first line such as "sep=;", which Excel writes.
+func chooseSeparator(t *text, separators string, score func(sample []record) int) (best byte, bestScore int) {
+	const hint = "sep="
+	if first := bytes.TrimRight(t.lines.peek(0), " "); len(first) == len(hint)+1 && bytes.EqualFold(first[:len(hint)], []byte(hint)) {
+		separators = string(first[len(hint):])
+		t.next()
+	}
+	const mostLines = 10 * sampleRows
+	var start []byte
+	for i, rows := 0, 0; i < mostLines && rows < sampleRows && (rows < minSampleRows || len(start) < sampleBytes); i++ {
+		line := t.lines.peek(i)
+		if line == nil {
+			break // the text has ended
+		}
+		if isPreamble := rows == 0 && bytes.HasPrefix(line, []byte("# ")); !isPreamble || len(t.lines.peek(i+1)) == 0 {
+			start = append(append(start, line...), '\n')
+			if len(bytes.Trim(line, " "+usualSeparators)) > 0 {
+				rows++
+			}
+		}
+	}
+	startText := textOfLines(start)
+	var tooWide byte // a separator that gives some row too many cells
+	// The wrong separator mostly leaves quotes astray. Such rows count only if no others are split at all.
+	for _, countsStrays := range []bool{false, true} {
+		isSplit := false
+		bestScore = -1
+		for _, separator := range []byte(separators) {
+			var sample []record
+			rs := newRecords(startText(), separator)
+			for r, ok := rs.next(); ok; r, ok = rs.next() {
+				if countsStrays || !r.strayQuote {
+					sample, isSplit = append(sample, r.clone()), isSplit || len(r.fields) > 1
+				}
+			}
+			if errors.Is(rs.err, ErrLimit) {
+				tooWide = separator
+			}
+			if s := score(sample); s > bestScore {
+				best, bestScore = separator, s
+			}
+		}
+		if isSplit {
+			return best, bestScore
+		}
+	}
+	if tooWide != 0 { // reading will say so, where another separator would make the line one cell
+		return tooWide, 1
+	}
+	return best, bestScore
+}
+
+// withTieBroken adds a little to a score if no field has a semicolon or a tab in it. Commas are common within cells,
+// as in "Depth, m" and "1,5", and may give even rows too.
+func withTieBroken(score int, sample []record) int {
+	hasSeparator := func(field string) bool { return strings.ContainsAny(field, ";\t") }
+	if score == 0 || slices.ContainsFunc(sample, func(r record) bool { return slices.ContainsFunc(r.fields, hasSeparator) }) {
+		return 2 * score
+	}
+	return 2*score + 1
+}
+
+// readRecord reads the next row that is not blank.
+func (rs *records) readRecord() (r record, ok bool) {
+	for rs.err == nil {
+		line, ok := rs.text.nextString()
+		if !ok {
+			break
+		}
+		r.line = rs.text.line
+		rs.split(&r, line)
+		if rs.err == nil && !r.isBlank() {
+			rs.started = true
+			return r, true
+		}
+		r.afterGap = rs.started
+		if len(r.fields) > 1 {
+			r.blankAbove++
+		}
+	}
+	return record{}, false
+}
+
+// split fills in the fields of a record that begins with a line.
+func (rs *records) split(r *record, line string) {
+	fields, separator := rs.fields[:0], rs.separator
+	wide := min(maxBlankCells, maxNames)
+	for start := 0; ; start++ {
+		if len(fields) == cap(fields) && len(fields) > wide {
+			more := rs.checkWidth(r.line, fields, line[start:])
+			if rs.err != nil {
+				break
+			}
+			fields = slices.Grow(fields, more+1)
+		}
+		for start < len(line) && line[start] == ' ' && separator != ' ' {
+			start++
+		}
+		if start < len(line) && line[start] == '"' {
+			if field, rest, isQuoted := rs.quotedField(line[start+1:]); isQuoted {
+				fields, line, start = append(fields, field), rest, 0
+				if line == "" {
+					break
+				}
+				continue
+			}
+		}
+		end := start
+		for ; end < len(line) && line[end] != separator; end++ {
+			if line[end] == '"' {
+				r.strayQuote = true
+			}
+		}
+		fields, start = append(fields, line[start:end]), end
+		if end == len(line) {
+			break
+		}
+	}
+	if len(fields) > wide && rs.err == nil {
+		rs.checkWidth(r.line, fields, "")
+	}
+	rs.fields, r.fields = fields, fields
+}
+
+// checkWidth fails if a row has too many cells, or too many blank ones. It takes the fields so far and the rest of the
+// line. Of that it counts the fields that end before the next quote, and returns their number.
+func (rs *records) checkWidth(line int, fields []string, rest string) (more int) {
+	plain, _, _ := strings.Cut(rest, `"`)
+	separator := string([]byte{rs.separator})
+	more = strings.Count(plain, separator)
+	blanks, mostBlanks := 0, maxBlankCells+rs.mostFilled
+	for _, field := range fields {
+		if strings.TrimSpace(field) == "" {
+			blanks++
+		}
+	}
+	for field, after, found := strings.Cut(plain, separator); found && blanks <= mostBlanks; field, after, found = strings.Cut(after, separator) {
+		if strings.TrimSpace(field) == "" {
+			blanks++
+		}
+	}
+	switch cells := len(fields) + more; {
+	case blanks > mostBlanks:
+		rs.err = lineError(line, "%w", errTooManyBlanks(mostBlanks))
+	case cells > maxNames+1: // the first may be the name of the row
+		rs.err = lineError(line, "%w", errTooMany("columns"))
+	case rest == "":
+		rs.mostFilled = max(rs.mostFilled, cells-blanks)
+	}
+	return more
+}
+
+// quotedField reads a field after its opening quote, through as many lines as it takes. It returns the rest of the
+// last, from the next separator on. A field that only begins with some words in quotes is not a quoted one.
+func (rs *records) quotedField(line string) (field, rest string, isQuoted bool) {
+	firstLine := rs.text.line
+	var before []byte // the field up to line, if it has line breaks or quotes in it
+	for {
+		text, after, found := strings.Cut(line, `"`)
+		if !found {
+			next, ok := rs.text.nextString()
+			if !ok || len(before) > maxLineBytes {
+				break
+			}
+			before, line = append(append(before, line...), '\n'), next
+			continue
+		}
+		if strings.HasPrefix(after, `"`) {
+			before, line = append(append(before, text...), '"'), after[1:]
+			continue
+		}
+		if before != nil {
+			text = string(append(before, text...))
+		}
+		if rest = strings.TrimLeft(after, " "); rest == "" || rest[0] == rs.separator {
+			return text, rest, true
+		}
+		if rs.text.line == firstLine && strings.IndexByte(text, rs.separator) < 0 {
+			return "", "", false
+		}
+		break
+	}
+	rs.err = lineError(firstLine, `extraneous or missing " in a quoted field; put a field that has " in it between quotes, and double the "`)
+	return "", "", true
+}
+
+// sample returns the first rows, without taking them.
+func (rs *records) sample() []record {
+	n, size := 0, 0
+	for ; n < sampleRows && (n < minSampleRows || size < sampleBytes) && rs.peek(n).fields != nil; n++ {
+		size += len(rs.peek(n).fields) * int(sizeOf[string]())
+	}
+	return rs.peeked[:n:n]
+}
+
+// skipTitles takes the comments and titles above a table, and returns the first few. A title begins in the first column,
+// is not the last row, and satisfies isTitle.
+func (rs *records) skipTitles(isTitle func(row record, rest []record) bool) (titles []record) {
+	for sample := rs.sample(); len(sample) > 1 && strings.TrimSpace(sample[0].fields[0]) != ""; sample = rs.sample() {
+		row, rest := sample[0], sample[1:]
+		// A header may begin with # as well, and then it fits the rows below.
+		isComment := row.isComment() && (row.used() != rest[len(rest)-1].used() && row.used() != widest(rest) ||
+			strings.HasPrefix(row.fields[0], "# ") && (rest[0].isComment() || !slices.ContainsFunc(rest[0].fields, isData)))
+		if !isComment && !isTitle(row, rest) {
+			break
+		}
+		rs.next()
+		if len(titles) < sampleRows {
+			titles = append(titles, row)
+		}
+	}
+	return titles
+}
+
+// checkIsTable returns an error for text that is a table of some other format.
+func checkIsTable(sample []record) error {
+	wordsInAll := 0 // if each row is one cell of equally many words, the last of which is a number
+	for at, row := range sample {
+		line := strings.TrimSpace(row.fields[0])
+		if word, _ := cutWord(line); strings.EqualFold(word, "@relation") {
+			return lineError(row.line, "%w", errARFF)
+		}
+		words, last := 0, ""
+		for word := range strings.FieldsSeq(line) {
+			words++
+			last = word
+		}
+		if row.used() == 1 && at == 1 && isNumber(last, '.') {
+			wordsInAll = words
+		} else if row.used() > 1 || at > 1 && words != wordsInAll {
+			wordsInAll = -1
+		}
+	}
+	if wordsInAll >= 3 && sample[0].used() == 1 {
+		return lineError(sample[1].line, "spaces seem to separate the cells; use commas, semicolons or tabs, or give the rows to NewTable")
+	}
+	return nil
+}
+
+// A name must stay text in a spreadsheet, so a ' is written wherever a formula could begin. That is at the start of the
+// name, but also after a semicolon, a tab or a line break within it: a spreadsheet that splits at semicolons or tabs
+// alone does not take our quotes for those of a field. A field that has a ' added within it begins with a space, as no
+// name does. So a field without that space keeps its own ;'= as it stands.
+var (
+	innerFormula        = regexp.MustCompile(`([;\t\n])(['" ]*[=+@-])`)
+	escapedInnerFormula = regexp.MustCompile(`([;\t\n])'(['" ]*[=+@-])`)
+)
+
+// isFormula reports whether a spreadsheet could take a name for a formula, apart from any ' at its start.
+func isFormula(name string) bool {
+	name = strings.TrimLeft(name, "'")
+	return name != "" && strings.IndexByte("=+@-", name[0]) >= 0
+}
+
+// csvField returns a name as a field that stays text. A csv.Writer would not do: it cannot be made to quote a semicolon
+// or a tab, at which spreadsheets and chooseSeparator may split too, nor a byte-order mark.
+func csvField(name string) string {
+	if isFormula(name) {
+		name = "'" + name
+	}
+	if !strings.ContainsAny(name, ",;\t\"\r\n\ufeff") {
+		return name
+	}
+	if strings.ContainsAny(name, ";\t\n") && innerFormula.MatchString(name) {
+		name = " " + innerFormula.ReplaceAllString(name, "$1'$2")
+	}
+	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// csvName undoes csvField, but for the quotes, and trims the name.
+func csvName(field string) string {
+	name := strings.TrimSpace(unescapeInnerFormulas(field))
+	if isFormula(name) {
+		return strings.TrimPrefix(name, "'")
+	}
+	return name
+}
+
+// unescapeInnerFormulas takes off each ' that csvField has added within a name.
+func unescapeInnerFormulas(field string) string {
+	if !strings.HasPrefix(field, " ") || !strings.Contains(field, "'") {
+		return field
+	}
+	return escapedInnerFormula.ReplaceAllString(field, "$1$2")
+}
 
 // A CSV cross table has the attributes' names in its first row and the objects' in its first column.
 
@@ -199,211 +580,6 @@ func writeCSV(w *bufio.Writer, k *Context) error {
 	return nil
 }
 
-// A pair list has an object and an attribute on each line, as two fields of CSV or as two words.
-
-func readPairs(t *text) (*Context, error) {
-	var pairs pairList
-	add := func(line, fields int, object, attribute string) error {
-		if object == "" {
-			fields-- // a blank one does not count
-		}
-		if fields != 2 || object == "" {
-			return lineError(line, "expected an object and an attribute, but the line has %d fields", fields)
-		}
-		pairs.add(object, attribute)
-		return checkSize(line, len(pairs.objects.list), len(pairs.attributes.list))
-	}
-	separator, score := chooseSeparator(t, usualSeparators, scorePairs)
-	if score == 0 {
-		for line, ok := t.nextFilled(); ok; line, ok = t.nextFilled() {
-			var first, last []byte
-			words := 0
-			for word := range bytes.FieldsSeq(line) {
-				if words == 0 {
-					first = word
-				}
-				last = word
-				words++
-			}
-			if err := add(t.line, words, string(first), string(last)); err != nil {
-				return nil, err
-			}
-		}
-		return pairs.context(), nil
-	}
-	rs := newRecords(t, separator)
-	for r, ok := rs.next(); ok; r, ok = rs.next() {
-		used := r.used()
-		if err := add(r.line, used, csvName(r.fields[0]), csvName(r.fields[used-1])); err != nil {
-			return nil, err
-		}
-	}
-	return pairs.context(), rs.err
-}
-
-// scorePairs counts the rows that have a second field, and again those that have no third.
-// It is 0 if most rows have no second field.
-func scorePairs(sample []record) int {
-	split, pairs := 0, 0
-	for _, r := range sample {
-		if r.used() >= 2 && strings.TrimSpace(r.fields[1]) != "" {
-			split++
-		}
-		if r.used() == 2 {
-			pairs++
-		}
-	}
-	if 2*split < len(sample) {
-		return 0
-	}
-	return split + pairs
-}
-
-// checkCrossed returns an error if a format that lists only the crosses would lose an object or an attribute.
-func checkCrossed(k *Context, f Format) error {
-	for _, side := range []*Context{k, k.Transpose()} {
-		if at := slices.Index(side.crosses.rows(nil), Set{}); at >= 0 {
-			return fmt.Errorf("format %q cannot hold %q, which has no cross", f, side.objects.at(at))
-		}
-	}
-	return k.checkNames(f, "\r\n")
-}
-
-func writePairs(w *bufio.Writer, k *Context) error {
-	if err := checkCrossed(k, Pairs); err != nil {
-		return err
-	}
-	lineEnds := make([]string, k.attributes.n)
-	for m, name := range k.attributes.All() {
-		lineEnds[m] = "," + csvField(name) + "\n"
-	}
-	for g, row := range k.crosses.rows(nil) {
-		object := csvField(k.objects.at(g))
-		for m := range row.All() {
-			w.WriteString(object)
-			w.WriteString(lineEnds[m])
-		}
-		if failed(w) {
-			break
-		}
-	}
-	return nil
-}
-
-// A file of baskets has the items of one on each line. Lines may be padded with separators, and items may repeat.
-
-func readBaskets(t *text) (*Context, error) {
-	rs := openRecords(t, usualSeparators, scoreBaskets)
-	items := new(nameIndex)
-	var rows matrix
-	var a arena
-	var basket []int32
-	oneField := true // on each line
-	for r, ok := rs.next(); ok; r, ok = rs.next() {
-		if r.isRemark() {
-			continue
-		}
-		oneField = oneField && len(r.fields) == 1
-		basket = basket[:0]
-		for _, field := range r.fields {
-			if name := norm.NFC.String(csvName(field)); name != "" {
-				basket = append(basket, items.numberCopy([]byte(name)))
-			}
-		}
-		rows = append(rows, a.copyList(sortUnique(basket)))
-		if err := checkSize(r.line, len(rows), len(items.list)); err != nil {
-			return nil, err
-		}
-	}
-	if oneField {
-		// A spreadsheet that had each line in one cell has put quotes around it.
-		parts := new(nameIndex)
-		partsOf := buildMatrix(unbounded(), len(items.list), func(a *arena, m int) Set {
-			basket = basket[:0]
-			for part := range strings.FieldsFuncSeq(items.list[m], func(c rune) bool { return c == ',' || c == ';' }) {
-				if part = strings.TrimSpace(part); part != "" {
-					basket = append(basket, parts.number(part))
-				}
-			}
-			return a.copyList(sortUnique(basket))
-		})
-		for g, row := range rows {
-			rows[g] = partsOf[row.first()]
-		}
-		items = parts
-	}
-	return contextOfRows(rowNumbers(len(rows)), items.names(), rows), cmp.Or(rs.err, checkCount(t.line, len(items.list), "attributes"))
-}
-
-// scoreBaskets counts the rows that are split.
-func scoreBaskets(sample []record) (split int) {
-	for _, r := range sample {
-		if len(r.fields) > 1 {
-			split++
-		}
-	}
-	return withTieBroken(split, sample)
-}
-
-const basketsAdvice = "the rows look like lists of items; read the file as Baskets"
-
-// looksLikeBaskets reports whether some rows are filled from the left to different lengths, and the first that could
-// be a header is just like the others: its items recur, or it is not the longest.
-func looksLikeBaskets(sample []record) bool {
-	sample = slices.DeleteFunc(slices.Clone(sample), record.isComment)
-	first := slices.IndexFunc(sample, func(r record) bool { return r.used() > 1 })
-	if first < 0 || len(sample)-first < 3 {
-		return false
-	}
-	header, below := sample[first].names()[:sample[first].used()], sample[first+1:]
-	lengths, recurs, shorter := map[int]bool{}, false, 0
-	for _, row := range sample[first:] {
-		items := row.names()[:row.used()]
-		if slices.Contains(items, "") {
-			return false
-		}
-		lengths[len(items)] = true
-		if len(items) < widest(sample) {
-			shorter++
-		}
-		isRepeat := len(header) > 2 && resembles(items, header) && len(items) == len(header) || slices.Equal(items, header)
-		recurs = recurs || !isRepeat && slices.ContainsFunc(items, func(item string) bool { return slices.Contains(header, item) })
-	}
-	isRagged := 4*shorter >= len(sample)-first && !lacksFirstCell(sample[first], below)
-	return isRagged && (recurs || len(lengths) > 3 && len(header) < widest(below)) && !standsOut(header, below)
-}
-
-// repeatsTitles reports whether what was taken for a title is an item of the only row after it.
-func repeatsTitles(row record, titles []record) bool {
-	return slices.ContainsFunc(titles, func(title record) bool { return slices.Contains(row.names(), title.names()[0]) })
-}
-
-func writeBaskets(w *bufio.Writer, k *Context) error {
-	if err := checkCrossed(k, Baskets); err != nil {
-		return err
-	}
-	for _, name := range k.attributes.All() {
-		if !norm.NFC.IsNormalString(name) {
-			return fmt.Errorf("format %q cannot hold the name %s, as it composes accents", Baskets, excerpt(name))
-		}
-	}
-	for g, row := range k.crosses.rows(nil) {
-		fields := k.attributes.Of(row)
-		for at, name := range fields {
-			fields[at] = csvField(name)
-		}
-		// One field alone could be taken for a remark, and a comma within it for one between items.
-		if len(fields) == 1 && (g == 0 || (record{fields: k.attributes.Of(row)}).isRemark()) {
-			fields = append(fields, "")
-		}
-		w.WriteString(strings.Join(fields, ",") + "\n")
-		if failed(w) {
-			break
-		}
-	}
-	return nil
-}
-
 // CSV and RCFT share the cells of a cross table.
 
 // allMarks reports whether cells could be those of an object.
@@ -536,186 +712,4 @@ func (c cellWriter) write(row Set) {
 		next = m + 1
 	}
 	c.w.WriteString(c.blanks[next*len(c.no):])
-}
-
-// Rules as Text and as CSV share the way in which they list names.
-
-// A ruleReader reads rules over the attributes of a context.
-type ruleReader struct{ k *Context }
-
-// A writtenRule is a rule as a file has it. A number that is left out is "".
-type writtenRule struct {
-	Premise, Conclusion ruleSide
-	Support, Confidence json.Number
-}
-
-// A ruleSide is a premise or a conclusion. Its names are looked up as they come, and not kept.
-type ruleSide struct {
-	attributes []int32
-	unknown    *string // the first name that is no attribute
-}
-
-func (s *ruleSide) add(attributes Names, name string) {
-	if m := attributes.find(name, -1); m >= 0 {
-		s.attributes = appendMember(s.attributes, m)
-	} else if s.unknown == nil {
-		s.unknown = new(name)
-	}
-}
-
-func (r ruleReader) readText(t *text) (rules []Rule, err error) {
-	for line, ok := t.nextFilled(); ok; line, ok = t.nextFilled() {
-		rule, err := r.parseLine(string(line))
-		if err != nil {
-			return nil, t.errorf("%w", err)
-		}
-		rules = append(rules, rule)
-	}
-	return rules, nil
-}
-
-// ruleFigures matches the end of a line of Text, from its last bracket.
-var ruleFigures = regexp.MustCompile(`^\[support\s+([^\s,]+)(?:,\s*confidence\s+(\S+))?\]$`)
-
-func (r ruleReader) parseLine(line string) (_ Rule, err error) {
-	var written writtenRule
-	bracket := max(strings.LastIndexByte(line, '['), 0)
-	if figures := ruleFigures.FindStringSubmatch(line[bracket:]); figures != nil {
-		line, written.Support, written.Confidence = line[:bracket], json.Number(figures[1]), json.Number(cmp.Or(figures[2], "1"))
-	}
-	arrow := "→"
-	if !strings.Contains(line, arrow) {
-		arrow = "->" // only then, as a name is not quoted for having this in it
-	}
-	var rest string
-	if written.Premise, rest, err = r.readSide(line, arrow); err != nil {
-		return Rule{}, err
-	}
-	conclusion, found := strings.CutPrefix(rest, arrow)
-	if !found {
-		return Rule{}, fmt.Errorf(`%s is not a rule such as "a, b → c" or "a, b -> c"`, excerpt(line))
-	}
-	if written.Conclusion, rest, err = r.readSide(conclusion, arrow); err != nil {
-		return Rule{}, err
-	}
-	if rest != "" {
-		return Rule{}, fmt.Errorf("a second arrow, at %s; write one rule on each line", excerpt(rest))
-	}
-	return r.resolve(written)
-}
-
-// readSide undoes namedRules.join for the start of a text. It returns the rest, which is empty or begins with the arrow.
-func (r ruleReader) readSide(text, arrow string) (side ruleSide, rest string, err error) {
-	endsList := func(rest string) bool { return rest == "" || strings.HasPrefix(rest, arrow) }
-	rest = strings.TrimSpace(text)
-	if after, found := strings.CutPrefix(rest, "{}"); found && endsList(strings.TrimSpace(after)) {
-		return side, strings.TrimSpace(after), nil
-	}
-	for !endsList(rest) {
-		var name string
-		if rest[0] == '"' {
-			quoted, err := strconv.QuotedPrefix(rest)
-			if err != nil {
-				return side, "", fmt.Errorf("%s is not quoted as in Go", excerpt(rest))
-			}
-			name, _ = strconv.Unquote(quoted)
-			rest = strings.TrimSpace(rest[len(quoted):])
-			if !endsList(rest) && rest[0] != ',' {
-				return side, "", fmt.Errorf("a comma is missing before %s", excerpt(rest))
-			}
-		} else {
-			// A plain name may have a comma within parentheses, or with no space after it, or at its end.
-			end, depth := 0, 0
-			for ; !endsList(rest[end:]); end++ {
-				if rest[end] == '(' {
-					depth++
-				} else if rest[end] == ')' {
-					depth--
-				} else if depth == 0 && strings.HasPrefix(rest[end:], listNotation.separator) && !endsList(strings.TrimSpace(rest[end+1:])) {
-					break
-				}
-			}
-			name, rest = strings.TrimSpace(rest[:end]), rest[end:]
-		}
-		side.add(r.k.attributes, name)
-		rest = strings.TrimSpace(strings.TrimPrefix(rest, ","))
-	}
-	return side, rest, nil
-}
-
-// resolve checks the names of a rule, and reads its numbers.
-func (r ruleReader) resolve(written writtenRule) (rule Rule, err error) {
-	const mostListed = 10
-	if name := cmp.Or(written.Premise.unknown, written.Conclusion.unknown); name != nil {
-		return rule, fmt.Errorf("unknown attribute %s; the attributes are %s", excerpt(*name), shortList(r.k.attributes.all(), mostListed))
-	}
-	rule.Premise = setOfList(slices.Clone(sortUnique(written.Premise.attributes)))
-	both := rule.Premise.Union(setOfList(sortUnique(written.Conclusion.attributes)))
-	rule.Conclusion = both.Difference(rule.Premise)
-
-	if written.Support == "" && written.Confidence == "" {
-		rule.Support, rule.Confidence = r.k.Extent(both).Len(), 1
-		return rule, nil
-	}
-	rule.Support, err = strconv.Atoi(written.Support.String())
-	if err != nil || rule.Support < 0 {
-		return rule, fmt.Errorf("the support is %s, not a count", excerpt(written.Support.String()))
-	}
-	// A spreadsheet may have written a decimal comma.
-	rule.Confidence, err = strconv.ParseFloat(strings.Replace(written.Confidence.String(), ",", ".", 1), 64)
-	if err != nil || !(0 <= rule.Confidence && rule.Confidence <= 1) {
-		return rule, fmt.Errorf("the confidence is %s, not a fraction from 0 to 1", excerpt(written.Confidence.String()))
-	}
-	return rule, nil
-}
-
-func (r ruleReader) readCSV(t *text) (rules []Rule, err error) {
-	columnOf := func(header record, name string) int {
-		return slices.IndexFunc(header.names(), func(field string) bool { return strings.EqualFold(field, name) })
-	}
-	isHeader := func(row record) bool { return columnOf(row, "premise") >= 0 && columnOf(row, "conclusion") >= 0 }
-	rows := openRecords(t, usualSeparators, func(sample []record) int {
-		if slices.ContainsFunc(sample, isHeader) {
-			return 1
-		}
-		return 0
-	})
-	header, found := rows.next()
-	for found && !isHeader(header) { // a title
-		header, found = rows.next()
-	}
-	if !found {
-		return nil, cmp.Or(rows.err, lineError(1, `no row names the columns "premise" and "conclusion"`))
-	}
-	premise, conclusion := columnOf(header, "premise"), columnOf(header, "conclusion")
-	support, confidence, width := columnOf(header, "support"), columnOf(header, "confidence"), header.used()
-
-	parseRow := func(row record) (Rule, error) {
-		if row.used() > width {
-			return Rule{}, fmt.Errorf("%d fields for %d columns; put a list of names in quotes", row.used(), width)
-		}
-		number := func(column int) json.Number {
-			if column < 0 {
-				return ""
-			}
-			return json.Number(strings.TrimSpace(row.field(column)))
-		}
-		var sides [2]ruleSide
-		for side, column := range []int{premise, conclusion} {
-			names, rest, err := r.readSide(csvName(row.field(column)), "→")
-			if err != nil || rest != "" {
-				return Rule{}, cmp.Or(err, fmt.Errorf("an arrow among the names, at %s", excerpt(rest)))
-			}
-			sides[side] = names
-		}
-		return r.resolve(writtenRule{sides[0], sides[1], number(support), number(confidence)})
-	}
-	for row, ok := rows.next(); ok; row, ok = rows.next() {
-		rule, err := parseRow(row)
-		if err != nil {
-			return nil, lineError(row.line, "%w", err)
-		}
-		rules = append(rules, rule)
-	}
-	return rules, rows.err
 }

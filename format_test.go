@@ -2,8 +2,10 @@ package fca
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"

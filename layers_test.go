@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"poset", "hermes", "lattice", "cbo", "covers", "factors"},
 	{"rules", "pseudointent", "transversal", "lincbo", "closure", "variability"},
 	{"rcf", "rca", "step", "pattern", "homomorphism", "findings", "findings_candidates", "findings_paths", "findings_search"},
-	{"scaling", "table", "table_read", "table_clean", "table_cell", "link", "format", "format_context", "format_csv", "format_records", "format_json", "format_rcf", "format_xml"},
+	{"scaling", "table", "table_read", "table_clean", "table_cell", "link", "format", "format_context", "format_csv", "format_lists", "format_json", "format_rcf"},
 	{"export", "draw", "draw_layout", "draw_lines", "html"},
 }
 

@@ -478,3 +478,133 @@ func isData(field string) bool {
 	_, style := parseMark(field)
 	return shapeOf(field) > wordShape && (style == nil || !style.isLetter)
 }
+
+// The shapes of cells tell a title or a header from the rows of data below it.
+
+// shapeOfColumn returns the shape of most of the first filled cells in a column of some rows.
+func shapeOfColumn(rows []record, at int) cellShape {
+	const enough = 9
+	var counts [answerShape + 1]int
+	filled := 0
+	for i := 0; i < len(rows) && filled < enough; i++ {
+		if shape := shapeOf(rows[i].field(at)); shape != blankShape {
+			counts[shape]++
+			filled++
+		}
+	}
+	for shape, count := range counts {
+		if 2*count > filled {
+			return cellShape(shape)
+		}
+	}
+	return wordShape
+}
+
+// standsOut reports whether a row has a cell that is unlike the numbers, dates or answers below it, as a name is.
+func standsOut(fields []string, below []record) bool {
+	for at, field := range fields {
+		own, column := shapeOf(field), shapeOfColumn(below, at)
+		if own != blankShape && column != wordShape && own != column {
+			return true
+		}
+	}
+	return false
+}
+
+// recursBelow reports whether a text is in some column of some rows.
+func recursBelow(text string, at int, below []record) bool {
+	return text != "" && slices.ContainsFunc(below, func(row record) bool { return foldSpace(row.field(at)) == text })
+}
+
+// isTitle reports whether a row is narrower than the table below it, and the header is yet to come.
+func isTitle(row record, rest []record) bool {
+	const mostTitleCells = 3
+	used, width, next := row.used(), widest(rest), rest[0]
+	if used >= width {
+		return false
+	}
+	nextIsHeader := next.used() == width && next.field(0) != "" && !slices.ContainsFunc(next.fields, isData) && standsOut(next.fields, rest[1:])
+	return used == 1 || used <= min(mostTitleCells, width/2) && used+1 < width || nextIsHeader && (used <= mostTitleCells || next.afterGap)
+}
+
+// continuesHeader reports whether a row of the sample belongs to the header above it. It has no data, and
+// nothing that recurs in its column. And it begins like the header, or with a blank where rows have names.
+func continuesHeader(sample []record, row int) bool {
+	const mostRows = 4
+	if row >= min(len(sample)-1, mostRows) || sample[row].used() < 2 || slices.ContainsFunc(sample[row].fields, isData) {
+		return false
+	}
+	names, above := sample[row].names(), sample[row-1].names()
+	below := slices.DeleteFunc(slices.Clone(sample[row+1:]), func(r record) bool { return r.names()[0] == names[0] && names[0] != "" })
+	for at, name := range names {
+		if recursBelow(name, at, below) {
+			return false
+		}
+	}
+	if names[0] == "" {
+		return row == 1 && sample[row+1].field(0) != "" && standsOut(names, below)
+	}
+	hasGroups := len(slices.Compact(slices.Clone(above))) < len(above) || slices.Contains(above, "")
+	return names[0] == above[0] && !slices.Equal(names, above) && (hasGroups || standsOut(names, below))
+}
+
+// looksLikeData reports whether what would be the header is rather the first row of data: nothing in it stands
+// out, and it has the numbers or dates that its columns have, or most of its cells recur below.
+func looksLikeData(names []string, below []record) bool {
+	// Repeats of the header, and a reworded one at the end, are no sign of data.
+	below = slices.DeleteFunc(slices.Clone(below), func(row record) bool { return len(names) > 1 && slices.Equal(row.names(), names) })
+	if n := len(below); n > 0 && resembles(below[n-1].names(), names) {
+		below = below[:n-1]
+	}
+	if len(below) == 0 || names[0] == "" || standsOut(names, below) {
+		return false
+	}
+	var belowNames [][]string
+	for _, row := range below {
+		belowNames = append(belowNames, row.names())
+	}
+	var numbers []float64
+	filled, recurring := 0, 0
+	for at, name := range names {
+		shape := shapeOf(name)
+		if shape > wordShape && shape == shapeOfColumn(below, at) {
+			number, ok := parseNumber(name, '.')
+			if !ok {
+				return true
+			}
+			numbers = append(numbers, number)
+		} else if name != "" {
+			filled++
+			if slices.ContainsFunc(belowNames, func(row []string) bool { return slices.Contains(row, name) }) {
+				recurring++
+			}
+		}
+	}
+	return len(numbers) > 0 && !areLabels(numbers) || recurring > 0 && 2*recurring >= filled
+}
+
+// areLabels reports whether numbers could name columns: they are different years, or three or more in even steps.
+func areLabels(numbers []float64) bool {
+	const firstYear, lastYear = 1800, 2100
+	areYears, areEven := true, len(numbers) >= 3
+	for at, number := range numbers {
+		areYears = areYears && number == math.Trunc(number) && firstYear <= number && number <= lastYear
+		if at > 0 {
+			step, firstStep := number-numbers[at-1], numbers[1]-numbers[0]
+			areYears = areYears && step*firstStep > 0
+			areEven = areEven && math.Abs(step-firstStep) < 1e-9*math.Abs(firstStep)
+		}
+	}
+	return areYears || areEven
+}
+
+// resembles reports whether a row has no data, and most of the names of a header of several columns in their places.
+func resembles(row, header []string) bool {
+	same := 0
+	for at, name := range row[:min(len(row), len(header))] {
+		if name != "" && strings.EqualFold(name, header[at]) {
+			same++
+		}
+	}
+	return same >= 2 && 2*same >= len(header) && !slices.ContainsFunc(row, isData)
+}

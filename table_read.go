@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"math"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
@@ -176,6 +178,126 @@ func (r *tableReader) addRows(batch *rowBatch) error {
 	return nil
 }
 
+// checkTableSize returns an error if a table is too large, given how many of its cells short rows lack. Those take
+// memory though they take no text, so that one long row and many short ones could make gigabytes of a small file.
+func checkTableSize(rows, columns int, lacking int64) error {
+	const paddedPerCell = 10
+	switch cells := int64(rows) * int64(columns); {
+	case columns > maxColumns:
+		return fmt.Errorf("%w: there are more than %d columns; read a cross table with Read, or a part of the columns", ErrLimit, maxColumns)
+	case cells > int64(maxCells):
+		return fmt.Errorf("%w: there are more than %d cells; use a part of the rows or columns", ErrLimit, maxCells)
+	case lacking > int64(maxPaddedCells)+paddedPerCell*(cells-lacking):
+		return fmt.Errorf("%w: short rows lack %d of %d cells; fill them up, or read lists of items as Baskets", ErrLimit, lacking, cells)
+	}
+	return nil
+}
+
+// recordsOf returns the rows that a function gives, and numbers them as lines.
+func recordsOf(next func() ([]string, bool), keepBlank bool) *records {
+	line := 0
+	read := func() (record, bool) {
+		for afterGap := false; ; afterGap = true {
+			fields, ok := next()
+			line++
+			if r := (record{line: line, fields: fields, afterGap: afterGap}); !ok || keepBlank || !r.isBlank() {
+				return r, ok
+			}
+		}
+	}
+	return &records{lookahead: lookahead[record]{read: read, clone: record.clone}}
+}
+
+// A rowBatch is some rows of equal width, on lines that follow each other.
+type rowBatch struct {
+	firstLine int
+	text      []byte
+	fields    []textRange // row by row
+}
+
+type textRange struct{ start, end int32 }
+
+// set makes the batch one row.
+func (b *rowBatch) set(line int, fields []string) {
+	*b = rowBatch{firstLine: line, fields: b.fields[:0]}
+	for _, field := range fields {
+		b.fields = append(b.fields, textRange{int32(len(b.text)), int32(len(b.text) + len(field))})
+		b.text = append(b.text, field...)
+	}
+}
+
+// nextSimple takes as many of the next rows as are simple and at hand, which may be none. Nearly all rows of a
+// large table are simple, and they are split several times as fast as by next. Such a row is one line with so many
+// fields, and no field has a quote within it. isUsual must accept its first field, and never accepts a blank row's.
+func (rs *records) nextSimple(b *rowBatch, width int, isUsual func(first []byte) bool) {
+	*b = rowBatch{fields: b.fields[:0]}
+	if rs.text == nil || rs.err != nil || len(rs.peeked) > 0 || width == 0 {
+		return
+	}
+	b.firstLine, b.text = rs.text.line+1, rs.text.checkedLines()
+	rows, taken := 0, 0
+	for {
+		b.fields = slices.Grow(b.fields, width)
+		row := b.fields[rows*width : (rows+1)*width]
+		end := splitSimple(b.text, taken, rs.separator, row)
+		if end < 0 || !isUsual(b.text[row[0].start:row[0].end]) {
+			break
+		}
+		b.fields, rows, taken = b.fields[:(rows+1)*width], rows+1, end
+	}
+	rs.text.skipLines(rows, taken)
+}
+
+// splitSimple fills in the fields of a row that starts at some place, and returns where the next starts, or -1 if
+// the row is not simple.
+func splitSimple(text []byte, at int, separator byte, fields []textRange) (next int) {
+	for i := range fields {
+		start, end := at, findSpecial(text, at, separator)
+		if end < 0 || text[start] == ' ' {
+			return -1
+		}
+		at = end
+		if text[start] == '"' {
+			start, end = start+1, findSpecial(text, start+1, '"')
+			if end < 0 || text[end] != '"' {
+				return -1
+			}
+			at = end + 1
+		}
+		fields[i] = textRange{int32(start), int32(end)}
+		if i == len(fields)-1 {
+			separator = '\n'
+			if at < len(text) && text[at] == '\r' {
+				at++
+			}
+		}
+		if at == len(text) || text[at] != separator {
+			return -1
+		}
+		at++
+	}
+	return at
+}
+
+// findSpecial returns the place, from some place on, of the first separator, quote or control character up to CR, or -1.
+func findSpecial(text []byte, at int, separator byte) int {
+	// Eight bytes at once. In (x-ones×n) &^ x, the lowest byte with its high bit set is the first of x that is below n.
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		x := binary.LittleEndian.Uint64(text[at:])
+		separators, quotes := x^ones*uint64(separator), x^ones*'"'
+		if found := ((separators-ones)&^separators | (quotes-ones)&^quotes | (x-ones*('\r'+1))&^x) & highBits; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for ; at < len(text); at++ {
+		if c := text[at]; c == separator || c == '"' || c <= '\r' {
+			return at
+		}
+	}
+	return -1
+}
+
 // makeRoom sizes the columns for the whole file, once the first rows have shown how long a row is. Growing them
 // step by step touches twice the memory.
 func (r *tableReader) makeRoom(rs *records) {
@@ -296,134 +418,6 @@ func (r *tableReader) transposed(rs *records) (*records, error) {
 		}
 		return fields, at < width
 	}, false), nil
-}
-
-// shapeOfColumn returns the shape of most of the first filled cells in a column of some rows.
-func shapeOfColumn(rows []record, at int) cellShape {
-	const enough = 9
-	var counts [answerShape + 1]int
-	filled := 0
-	for i := 0; i < len(rows) && filled < enough; i++ {
-		if shape := shapeOf(rows[i].field(at)); shape != blankShape {
-			counts[shape]++
-			filled++
-		}
-	}
-	for shape, count := range counts {
-		if 2*count > filled {
-			return cellShape(shape)
-		}
-	}
-	return wordShape
-}
-
-// standsOut reports whether a row has a cell that is unlike the numbers, dates or answers below it, as a name is.
-func standsOut(fields []string, below []record) bool {
-	for at, field := range fields {
-		own, column := shapeOf(field), shapeOfColumn(below, at)
-		if own != blankShape && column != wordShape && own != column {
-			return true
-		}
-	}
-	return false
-}
-
-// recursBelow reports whether a text is in some column of some rows.
-func recursBelow(text string, at int, below []record) bool {
-	return text != "" && slices.ContainsFunc(below, func(row record) bool { return foldSpace(row.field(at)) == text })
-}
-
-// isTitle reports whether a row is narrower than the table below it, and the header is yet to come.
-func isTitle(row record, rest []record) bool {
-	const mostTitleCells = 3
-	used, width, next := row.used(), widest(rest), rest[0]
-	if used >= width {
-		return false
-	}
-	nextIsHeader := next.used() == width && next.field(0) != "" && !slices.ContainsFunc(next.fields, isData) && standsOut(next.fields, rest[1:])
-	return used == 1 || used <= min(mostTitleCells, width/2) && used+1 < width || nextIsHeader && (used <= mostTitleCells || next.afterGap)
-}
-
-// continuesHeader reports whether a row of the sample belongs to the header above it. It has no data, and
-// nothing that recurs in its column. And it begins like the header, or with a blank where rows have names.
-func continuesHeader(sample []record, row int) bool {
-	const mostRows = 4
-	if row >= min(len(sample)-1, mostRows) || sample[row].used() < 2 || slices.ContainsFunc(sample[row].fields, isData) {
-		return false
-	}
-	names, above := sample[row].names(), sample[row-1].names()
-	below := slices.DeleteFunc(slices.Clone(sample[row+1:]), func(r record) bool { return r.names()[0] == names[0] && names[0] != "" })
-	for at, name := range names {
-		if recursBelow(name, at, below) {
-			return false
-		}
-	}
-	if names[0] == "" {
-		return row == 1 && sample[row+1].field(0) != "" && standsOut(names, below)
-	}
-	hasGroups := len(slices.Compact(slices.Clone(above))) < len(above) || slices.Contains(above, "")
-	return names[0] == above[0] && !slices.Equal(names, above) && (hasGroups || standsOut(names, below))
-}
-
-// looksLikeData reports whether what would be the header is rather the first row of data: nothing in it stands
-// out, and it has the numbers or dates that its columns have, or most of its cells recur below.
-func looksLikeData(names []string, below []record) bool {
-	// Repeats of the header, and a reworded one at the end, are no sign of data.
-	below = slices.DeleteFunc(slices.Clone(below), func(row record) bool { return len(names) > 1 && slices.Equal(row.names(), names) })
-	if n := len(below); n > 0 && resembles(below[n-1].names(), names) {
-		below = below[:n-1]
-	}
-	if len(below) == 0 || names[0] == "" || standsOut(names, below) {
-		return false
-	}
-	var belowNames [][]string
-	for _, row := range below {
-		belowNames = append(belowNames, row.names())
-	}
-	var numbers []float64
-	filled, recurring := 0, 0
-	for at, name := range names {
-		shape := shapeOf(name)
-		if shape > wordShape && shape == shapeOfColumn(below, at) {
-			number, ok := parseNumber(name, '.')
-			if !ok {
-				return true
-			}
-			numbers = append(numbers, number)
-		} else if name != "" {
-			filled++
-			if slices.ContainsFunc(belowNames, func(row []string) bool { return slices.Contains(row, name) }) {
-				recurring++
-			}
-		}
-	}
-	return len(numbers) > 0 && !areLabels(numbers) || recurring > 0 && 2*recurring >= filled
-}
-
-// areLabels reports whether numbers could name columns: they are different years, or three or more in even steps.
-func areLabels(numbers []float64) bool {
-	const firstYear, lastYear = 1800, 2100
-	areYears, areEven := true, len(numbers) >= 3
-	for at, number := range numbers {
-		areYears = areYears && number == math.Trunc(number) && firstYear <= number && number <= lastYear
-		if at > 0 {
-			step, firstStep := number-numbers[at-1], numbers[1]-numbers[0]
-			areYears = areYears && step*firstStep > 0
-			areEven = areEven && math.Abs(step-firstStep) < 1e-9*math.Abs(firstStep)
-		}
-	}
-	return areYears || areEven
-}
-
-// resembles reports whether a row has no data, and most of the names of a header of several columns in their places.
-func resembles(row, header []string) bool {
-	same := 0
-	for at, name := range row[:min(len(row), len(header))] {
-		if name != "" && strings.EqualFold(name, header[at]) {
-			same++
-		}
-	}
-	return same >= 2 && 2*same >= len(header) && !slices.ContainsFunc(row, isData)
 }
 
 // joinHeader returns the name of each column. A blank cell above a name continues the group to its left,
