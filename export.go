@@ -24,7 +24,11 @@ type namedRules struct {
 	term  func(m int) string // the name as it stands in a list within one string
 }
 
-var ruleCodecs = map[Format]codec[namedRules]{Text: {write: writeRulesText}, CSV: {write: writeRulesCSV}, JSON: {write: writeRulesJSON}}
+var ruleCodecs = map[Format]codec[namedRules]{
+	Text: {write: writeRulesText, most: namedRules.mostText},
+	CSV:  {write: writeRulesCSV, most: namedRules.mostText},
+	JSON: {write: writeRulesJSON, most: namedRules.mostText},
+}
 
 // WriteRules writes rules with the names of the context's attributes, as [Text], [CSV] or [JSON].
 // In the first two, commas separate the names, and one that could be misread is quoted as in Go.
@@ -42,6 +46,22 @@ func memoized(n int, name func(int) string) func(int) string {
 		}
 		return names[i]
 	}
+}
+
+// mostText bounds the size of the rules in any format. Each is one line, as a name with a line break is quoted.
+func (n namedRules) mostText() textSize {
+	const mostOtherBytes = 128 // of the figures and the keys, and of a header
+	size := sizeOfLine(mostOtherBytes)
+	for _, rule := range n.rules {
+		bytes := int64(mostOtherBytes)
+		for _, side := range [...]Set{rule.Premise, rule.Conclusion} {
+			for m := range side.All() {
+				bytes += mostEscaped(n.term(m))
+			}
+		}
+		size = size.and(sizeOfLine(bytes))
+	}
+	return size
 }
 
 // join lists the names of some attributes in one string.

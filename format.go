@@ -8,12 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,23 +69,26 @@ type codec[T any] struct {
 	// write returns an error, before it writes anything, for a value that the format cannot hold.
 	// The bufio.Writer keeps errors of writing until it is flushed. For a format that is only read, it is nil.
 	write func(*bufio.Writer, T) error
+
+	// most bounds the size of the text that write makes. It is nil for a format that is only read, or only written.
+	most func(T) textSize
 }
 
 var (
 	contextCodecs = map[Format]codec[*Context]{
-		CXT:        {readCXT, writeCXT},
-		CSV:        {readCSV, writeCSV},
-		FIMI:       {readFIMI, writeFIMI},
-		CEX:        {readCEX, writeCEX},
-		SLF:        {readSLF, writeSLF},
-		Pairs:      {readPairs, writePairs},
-		Baskets:    {readBaskets, writeBaskets},
-		JSON:       {readJSONContext, writeJSONContext},
+		CXT:        {readCXT, writeCXT, textCost{perCell: 1}.ofContext},
+		CSV:        {readCSV, writeCSV, textCost{perCell: 2}.ofContext},
+		FIMI:       {readFIMI, writeFIMI, textCost{perCross: 21}.ofContext},
+		CEX:        {readCEX, writeCEX, textCost{perCross: 48}.ofContext},
+		SLF:        {readSLF, writeSLF, textCost{perCell: 2}.ofContext},
+		Pairs:      {readPairs, writePairs, textCost{namesCrosses: true}.ofContext},
+		Baskets:    {readBaskets, writeBaskets, textCost{namesCrosses: true}.ofContext},
+		JSON:       {readJSONContext, writeJSONContext, textCost{namesCrosses: true}.ofContext},
 		GaliciaXML: {read: readGaliciaXML},
 	}
 	familyCodecs = map[Format]codec[*RCF]{
-		RCFT:       {readRCFT, writeRCFT},
-		RCFAL:      {readRCFAL, writeRCFAL},
+		RCFT:       {readRCFT, writeRCFT, textCost{perCell: 2}.ofFamily},
+		RCFAL:      {readRCFAL, writeRCFAL, textCost{perCross: 22}.ofFamily},
 		GaliciaRCF: {read: readGaliciaRCF},
 	}
 	// otherExtensions holds those that are not the name of their format.
@@ -110,81 +111,6 @@ func ReadFile(path string) (*Context, error) { return decodeFile(contextCodecs, 
 
 // Write writes the context.
 func (k *Context) Write(w io.Writer, f Format) error { return prefixed(encode(contextCodecs, w, f, k)) }
-
-// ReadTables reads each file of a folder that ends in .csv or .tsv, with or without .gz, as [ReadTable] does.
-// A table is named by its file, without those endings. TableOptions.Key applies to the tables that have such a column.
-func ReadTables(folder fs.FS, opts *TableOptions) (map[string]*Table, error) {
-	entries, err := fs.ReadDir(folder, ".")
-	if err != nil {
-		return nil, prefixed(err)
-	}
-	var files []tableFile
-	for _, entry := range entries {
-		parts := tableFileName.FindStringSubmatch(entry.Name())
-		if parts == nil || entry.IsDir() {
-			continue
-		}
-		if at := slices.IndexFunc(files, func(f tableFile) bool { return f.table == parts[1] }); at >= 0 {
-			return nil, fmt.Errorf("fca: %s and %s would both be table %q; remove or rename one", files[at].name, entry.Name(), parts[1])
-		}
-		file := tableFile{name: entry.Name(), table: parts[1], gzipped: parts[2] != ""}
-		if info, err := entry.Info(); err == nil {
-			file.size = info.Size()
-		}
-		files = append(files, file)
-	}
-	if len(files) == 0 {
-		return nil, errors.New("fca: the folder has no .csv or .tsv file")
-	}
-	// The largest first, so that the workers end at about the same time.
-	slices.SortStableFunc(files, func(a, b tableFile) int { return cmp.Compare(b.size, a.size) })
-	read, errs := make([]*Table, len(files)), make([]error, len(files))
-	// More workers than cores, or else the last of three large files would be read with one core idle.
-	r := onAllCores()
-	r.Workers *= 2
-	r.eachLong(len(files), func(i int) { read[i], errs[i] = files[i].read(folder, opts) })
-	tables := map[string]*Table{}
-	for i, file := range files {
-		if errs[i] != nil {
-			return nil, fmt.Errorf("fca: %s: %w", file.name, errs[i])
-		}
-		tables[file.table] = read[i]
-	}
-	if opts != nil && opts.Key != "" && !slices.ContainsFunc(read, func(t *Table) bool { return t.key != nil && matchesKey(t.key.name, opts.Key) }) {
-		return nil, fmt.Errorf("fca: TableOptions.Key: no table has a column %q", opts.Key)
-	}
-	return tables, nil
-}
-
-// tableFileName leaves out the hidden and temporary files that systems and spreadsheets put beside others.
-var tableFileName = regexp.MustCompile(`(?i)^([^.~].*?)\.[ct]sv(\.gz)?$`)
-
-type tableFile struct {
-	name, table string
-	gzipped     bool
-	size        int64
-}
-
-func (f tableFile) read(folder fs.FS, opts *TableOptions) (*Table, error) {
-	reader, err := newTableReader(opts, "line")
-	if err != nil {
-		return nil, err
-	}
-	reader.keyIsOptional = true
-	file, err := folder.Open(f.name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if !f.gzipped {
-		return reader.readCSV(file)
-	}
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, fmt.Errorf("not a gzip file: %w", err)
-	}
-	return reader.readCSV(unzipped)
-}
 
 // ReadRCF reads a family.
 func ReadRCF(r io.Reader, f Format) (*RCF, error) {
@@ -285,9 +211,11 @@ func encode[T any](codecs map[Format]codec[T], w io.Writer, f Format, value T) e
 		return fmt.Errorf("format %q is only read; write one of %q", f, writable)
 	}
 	write := func(b *bufio.Writer) error { return c.write(b, value) }
-	// Only the text itself tells its size exactly, and it may be too large to keep. So it is made twice.
-	if err := buffered(&textMeter{format: f}, write); err != nil {
-		return err
+	// Only the text itself tells its size exactly, and it may be too large to keep. So one that may be past a limit is made twice.
+	if c.most != nil && c.most(value).isTooLarge() {
+		if err := buffered(&textMeter{format: f}, write); err != nil {
+			return err
+		}
 	}
 	if !gzipped {
 		return buffered(w, write)
@@ -297,6 +225,56 @@ func encode[T any](codecs map[Format]codec[T], w io.Writer, f Format, value T) e
 		return err
 	}
 	return zipper.Close()
+}
+
+// A textCost is the most bytes that a format spends on a cell and on a cross, and whether it adds the names to each cross.
+type textCost struct {
+	perCell, perCross int64
+	namesCrosses      bool
+}
+
+// The most bytes around all of a table, and around a name where it is declared.
+const mostHeadingBytes, mostMarkupBytes = 1000, 64
+
+// mostEscaped is the most bytes that a name takes in any format, with quotes and separators.
+func mostEscaped(name string) int64 { return int64(len(`\u0001`))*int64(len(name)) + 8 }
+
+// ofContext bounds the size of a context's text.
+func (c textCost) ofContext(k *Context) textSize {
+	const past = math.MaxInt32 // beyond any limit; it keeps the products below from overflowing
+	var longest [2]int64
+	var nameLines int64 // a name may have line breaks
+	for side, names := range []Names{k.objects, k.attributes} {
+		for _, name := range names.All() {
+			longest[side] = min(max(longest[side], mostEscaped(name)), past)
+			nameLines += 2 + int64(strings.Count(name, "\n"))
+		}
+	}
+	objects, attributes, crosses := int64(k.objects.n), int64(k.attributes.n), k.crosses.compact().rows(nil).crosses()
+	if c.namesCrosses {
+		c.perCross = longest[0] + longest[1]
+	}
+	header := attributes*(longest[1]+mostMarkupBytes) + mostHeadingBytes
+	rows := objects*(longest[0]+mostMarkupBytes) + min(objects*attributes, past)*c.perCell + min(crosses, past)*min(c.perCross, past)
+	return textSize{bytes: header + min(rows, past), lines: int(min(nameLines+2*crosses+mostHeadingBytes, past)), lineBytes: int(min(header+longest[0], past))}
+}
+
+// ofFamily bounds the size of a family's text. It stops once that is too large.
+func (c textCost) ofFamily(f *RCF) (size textSize) {
+	add := func(k *Context, heading string) {
+		if !size.isTooLarge() {
+			size = size.and(c.ofContext(k)).and(sizeOfLine(2*mostEscaped(heading) + mostHeadingBytes)) // a name may come with an alias
+		}
+	}
+	for _, name := range f.Contexts() {
+		add(f.Context(name), name)
+	}
+	for _, link := range f.Links() {
+		for range link.Quantifiers {
+			add(link.Pairs, link.Name+link.From+link.To)
+		}
+	}
+	return size.and(sizeOfLine(mostHeadingBytes))
 }
 
 // A textMeter is a writer that keeps nothing, and fails where a reader would at the size of the text.
@@ -577,12 +555,19 @@ type textSize struct {
 	lines, lineBytes int
 }
 
-func (s *textSize) isTooLarge() bool {
+func sizeOfLine(bytes int64) textSize { return textSize{bytes, 1, int(min(bytes, math.MaxInt32))} }
+
+// and returns the size of two texts together, with the longer of their lines.
+func (s textSize) and(t textSize) textSize {
+	return textSize{s.bytes + t.bytes, int(min(int64(s.lines)+int64(t.lines), math.MaxInt32)), max(s.lineBytes, t.lineBytes)}
+}
+
+func (s textSize) isTooLarge() bool {
 	return s.lineBytes > maxLineBytes || s.bytes > maxTextBytes || s.lines > maxLines
 }
 
 // limitError says why a text is too large.
-func (s *textSize) limitError() error {
+func (s textSize) limitError() error {
 	switch {
 	case s.lineBytes > maxLineBytes:
 		return errLongLine()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -88,6 +89,19 @@ var floods = []flood{
 	{"rcft/row", asFamily(RCFT), "FormalContext k\n||m|\n|g", `|`, ``},
 	{"rcft/sources", asFamily(RCFT), aRelation + "||g|\n", "|g\n", ``},
 	{"rcf/names", asFamily(GaliciaRCF), "[Relational Context]\n[Binary Relation]\nk\n", `|`, ``},
+	{"cxt/names", asContext(CXT), "B\n\n9999999\n1\n\n", "g\n", ``},
+	{"cxt/unnamed", asContext(CXT), "B\n9999999\n9999999\n", "1\n", ``},
+	{"csv/marks", asContext(CSV), ",a\n", "g,?\n", ``},
+	{"csv/crosses", asContext(CSV), ",a\n", "g,X\n", ``},
+	{"pairs/rows", asContext(Pairs), ``, "g,a\n", ``},
+	{"table/keys", asTable(&TableOptions{Key: "a"}), "a,b\n", "g,1\n", ``},
+	{"table/gaps", asTable(nil), "a,b\n", "g,1\n\n", ``},
+	{"fimi/comments", asContext(FIMI), ``, "1\n#\n", ``},
+	{"rules/rows", asRules(Text), ``, "->a\n", ``},
+	{"rcfal/names", asFamily(RCFAL), `{"FormalContexts":[{"name":"k","adjList":[],"objects":[`, `"g",`, `"g"]}]}`},
+	{"rcft/names", asFamily(RCFT), "FormalContext k\n|", `|a`, ``},
+	{"rcft/rows", asFamily(RCFT), "FormalContext k\n||m|\n", "|g\n", ``},
+	{"rcf/repeats", asFamily(GaliciaRCF), "[Relational Context]\n[Binary Relation]\nk\n", `g|`, "\n\n"},
 	{"cex/attributes", asContext(CEX), `<a`, ` a=""`, `/>`},
 	{"cex/elements", asContext(CEX), `<a>`, `<a/>`, `</a>`},
 }
@@ -140,7 +154,7 @@ func TestReadersCountBeforeTheyAllocate(t *testing.T) {
 	with(t, &maxTagQuotes, 100)
 	with(t, &maxPaddedCells, 1000)
 	for _, f := range floods {
-		if f.name == "cex/elements" { // package xml makes garbage for each, but keeps nothing
+		if f.name == "cex/elements" || f.name == "rules/rows" { // package xml makes garbage for each element, and rules have no limit
 			continue
 		}
 		// Counts beyond the limit, and for what is wrong in another way, within it too.
@@ -272,6 +286,41 @@ func TestWritersRefuseWhatReadersWould(t *testing.T) {
 	require.ErrorIs(t, tall.Write(&packed, CSV+".gz"), ErrLimit, "a field of many short lines")
 	require.ErrorContains(t, ringFamily(2).Write(&packed, RCFT+".gz"), "line 11: limit exceeded: the line is longer than 100 bytes")
 	require.Zero(t, packed.Len())
+}
+
+func TestBoundsOnTheSizeOfAText(t *testing.T) {
+	requireWithin := func(most textSize, write func(io.Writer) error) {
+		var text strings.Builder
+		if write(&text) == nil {
+			require.LessOrEqual(t, int64(text.Len()), most.bytes)
+			require.LessOrEqual(t, strings.Count(text.String(), "\n"), most.lines)
+			for line := range strings.Lines(text.String()) {
+				require.LessOrEqual(t, len(line), most.lineBytes)
+			}
+		}
+	}
+	for _, filling := range []string{"", "\x01", `"`, "<", "\n=", ";="} {
+		for _, shape := range [][2]int{{0, 0}, {1, 200}, {200, 1}, {20, 20}} {
+			name := strings.Repeat("x"+strings.Repeat(filling, 100), 3)
+			k := naiveOf(denseContext(shape[0], shape[1], 1)).named(name, name)
+			for f, c := range contextCodecs {
+				if c.write != nil {
+					requireWithin(c.most(k), func(w io.Writer) error { return k.Write(w, f) })
+				}
+			}
+			var family RCF
+			must(0, family.Add(name+"k", k))
+			must(0, family.Relate(name+" r", name+"k", name+"k", naiveOf(denseContext(shape[0], shape[0], 0.05)).named(name, name), Exists(), ForAll(30)))
+			for _, f := range []Format{RCFT, RCFAL} {
+				requireWithin(familyCodecs[f].most(&family), func(w io.Writer) error { return family.Write(w, f) })
+			}
+			rules := slices.Repeat([]Rule{{Conclusion: span(0, shape[1]), Support: math.MaxInt, Confidence: 1e-9 / 3}}, 2)
+			named := namedRules{rules, k.attributes, func(m int) string { return quoteName(k.attributes.at(m), listNotation) }}
+			for f := range ruleCodecs {
+				requireWithin(named.mostText(), func(w io.Writer) error { return k.WriteRules(w, rules, f) })
+			}
+		}
+	}
 }
 
 func TestJSONIsWrittenAsItComes(t *testing.T) {

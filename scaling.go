@@ -489,3 +489,129 @@ func (s *ordinal) order(cells iter.Seq[Cell]) (levels []string, place func(Cell)
 		return int(at), int(at) + 1, nil
 	}, nil
 }
+
+// fewNumbers is the most different numbers or dates that are better kept apart than cut into ranges.
+const fewNumbers = 6
+
+// Guess proposes a scale for each column, by its name. The map is yours to edit, and its scales print.
+//
+// A column of yes and no gets Boolean(false). One of numbers or dates gets Quantiles(4), or [Nominal] if it
+// has at most six different ones. In these, a cell that is unlike the rest becomes an attribute of its own.
+// A column of lists gets [MultiValued], and one of text Nominal. Text that forms no groups, as it has more
+// than 20 values and fewer than two cells for each, gets no scale.
+func (t *Table) Guess() map[string]Scale {
+	scales := make(map[string]Scale, len(t.columns))
+	for _, c := range t.columns {
+		if scale := c.guess(); scale != nil {
+			scales[c.name] = scale
+		}
+	}
+	return scales
+}
+
+func (c *column) guess() Scale {
+	var scale builtInScale = nominal{}
+	switch c.kind {
+	case uniqueColumn:
+		return nil
+	case listColumn:
+		scale = nominal{lists: true}
+	case answerColumn:
+		scale = boolean{}
+	case numberColumn, dateColumn:
+		numbers := 0
+		for cell := range c.cells {
+			if cell.IsNumber {
+				numbers++
+			}
+			if numbers > fewNumbers {
+				scale = quantiles(guessedRanges)
+				break
+			}
+		}
+	}
+	if len(c.odd) > 0 {
+		return orNominal{scale, c}
+	}
+	return scale
+}
+
+// Context scales the columns that have a scale in the map, and leaves out the others. A nil map stands for
+// [Table.Guess]. A cell that does not fit its scale is an error. A missing cell gives no attribute, but it is
+// not a no: the context remembers it (see [Context.Unknown]).
+func (t *Table) Context(scales map[string]Scale) (*Context, error) {
+	if scales == nil {
+		scales = t.Guess()
+	}
+	if err := checkColumns(t, scales); err != nil {
+		return nil, prefixed(err)
+	}
+	k, err := t.context(scales)
+	return k, prefixed(err)
+}
+
+func (t *Table) context(scales map[string]Scale) (*Context, error) {
+	var names []string
+	var extents matrix
+	var sources []attributeSource
+	for _, c := range t.columns {
+		if scales[c.name] == nil {
+			continue
+		}
+		scaled, err := t.scale(c, scales[c.name])
+		if err != nil {
+			return nil, err
+		}
+		names, extents = append(names, scaled.names...), append(extents, scaled.extents...)
+		for m := range scaled.names {
+			sources = append(sources, attributeSource{scaled.source, m < scaled.leveled, scaled.valuesOf(m, scaled.source.oneValue)})
+		}
+	}
+	k := contextOfColumns(t.objects, newNames(names), extents)
+	k.sources = sources
+	return k, nil
+}
+
+// A scaledColumn is the attributes that a scale makes of a column.
+type scaledColumn struct {
+	scaling
+	extents matrix // of each attribute
+	source  *sourceColumn
+}
+
+func (t *Table) scale(c *column, scale Scale) (s scaledColumn, err error) {
+	if s.scaling, err = applyScale(scale, c); err != nil {
+		return s, fmt.Errorf("column %q: %w", c.name, err)
+	}
+	// Ask the scale once for each cell. The missing ones get one more attribute, which finds their rows.
+	missing := len(s.names)
+	intents, isMissing := make(matrix, c.texts.n), NewSet(missing)
+	oneValue := true
+	for i, first := range c.cellOf {
+		if first < 0 {
+			intents[i] = isMissing
+			continue
+		}
+		if int(first) < i {
+			intents[i] = intents[first]
+			continue
+		}
+		cell, _ := c.cell(first)
+		intents[i], err = s.of(cell)
+		if err == nil && intents[i].end() > len(s.names) {
+			err = fmt.Errorf("the scale gives it attribute %d, but names only %d", intents[i].end()-1, len(s.names))
+		}
+		if err != nil {
+			return s, t.cellError(c, slices.Index(c.rows, first), fmt.Errorf("%s: %w", excerpt(cell.Text), err))
+		}
+		oneValue = oneValue && intents[i].Len() <= 1
+	}
+	extents := intents.transposePicked(unbounded(), c.rows, missing+1)
+	s.extents = extents[:missing]
+	s.source = &sourceColumn{name: c.name, unknown: extents[missing], oneValue: oneValue && c.kind != listColumn}
+	if s.levels != nil {
+		s.source.cuts = s.cuts
+		s.source.levels = s.levels(s.extents, span(0, len(c.rows)).Difference(s.source.unknown))
+	}
+	return s, nil
+}
