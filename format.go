@@ -652,6 +652,27 @@ func (t *text) rest() ([]byte, error) {
 	return bytes.Join(append(parts, part), nil), nil
 }
 
+// ahead yields the lines that are left, each with the number before it, and takes none of them.
+func (t *text) ahead(yield func(int, []byte) bool) {
+	const mostPeeked = 1000 // a line that is peeked at takes some 50 bytes more; beyond these, the rest becomes one block
+	for i := range mostPeeked {
+		if line := t.lines.peek(i); line == nil || !yield(i, line) {
+			return
+		}
+	}
+	taken := t.line
+	rest, _ := t.rest() // the text keeps the error
+	t.line, t.scanned = taken, textSize{}
+	t.block, t.blockText, t.start, t.isChecked, t.hasCR = rest, "", 0, true, false
+	i := 0
+	for line := range bytes.Lines(rest) {
+		if i >= mostPeeked && !yield(i, line[:len(line)-1]) {
+			return
+		}
+		i++
+	}
+}
+
 // errorf returns an error about the line that next returned last.
 func (t *text) errorf(format string, args ...any) error {
 	return lineError(max(t.line, 1), format, args...)
@@ -677,6 +698,14 @@ func errTooManyBlanks(most int) error {
 	return fmt.Errorf("%w: there are more than %d blank cells in the line; remove the blank columns", ErrLimit, most)
 }
 
+// checkSize is checkCount for both sides of a context.
+func checkSize(line, objects, attributes int) error {
+	if err := checkCount(line, objects, "objects"); err != nil {
+		return err
+	}
+	return checkCount(line, attributes, "attributes")
+}
+
 // appendMember is append for the members of a set, which a file may repeat. It drops repeats before a long list grows.
 func appendMember(list []int32, member int32) []int32 {
 	const long = 1024
@@ -685,12 +714,4 @@ func appendMember(list []int32, member int32) []int32 {
 		list = slices.Grow(list, len(list))
 	}
 	return append(list, member)
-}
-
-// checkSize is checkCount for both sides of a context.
-func checkSize(line, objects, attributes int) error {
-	if err := checkCount(line, objects, "objects"); err != nil {
-		return err
-	}
-	return checkCount(line, attributes, "attributes")
 }

@@ -59,17 +59,21 @@ func (size declaredSize) spacesAreCells(t *text) bool {
 	for t.lines.peek(0) != nil && t.peekTrimmed(0) == "" && len(t.lines.peek(0)) < size.attributes {
 		t.next()
 	}
-	for g := range size.objects {
-		row := t.lines.peek(g)
-		if row == nil || len(row) < size.attributes {
+	rows := 0
+	for g, row := range t.ahead {
+		if g == size.objects {
+			return len(bytes.TrimSpace(row)) == 0
+		}
+		if len(row) < size.attributes {
 			return false
 		}
 		cells, padding := row[:size.attributes], row[size.attributes:]
 		if len(bytes.Trim(cells, "Xx ")) > 0 || len(bytes.TrimSpace(padding)) > 0 {
 			return false
 		}
+		rows++
 	}
-	return t.peekTrimmed(size.objects) == ""
+	return rows == size.objects
 }
 
 // hasNameLine reports whether the next line is the context's name. That may be a number too.
@@ -93,12 +97,14 @@ func hasNameLine(t *text) bool {
 	if attributes > 0 {
 		end += objects // the rows of crosses
 	}
-	for i := range end {
-		if len(bytes.TrimSpace(t.lines.peek(i))) == 0 {
-			return true
+	filled := 0 // the lines before the first blank one
+	for _, line := range t.ahead {
+		if len(bytes.TrimSpace(line)) == 0 || filled > end {
+			break
 		}
+		filled++
 	}
-	return t.peekTrimmed(end) != ""
+	return filled != end
 }
 
 // A declaredSize is the numbers of objects and attributes that a header promises.
@@ -129,15 +135,15 @@ func (size declaredSize) errorf(t *text, format string, args ...any) error {
 }
 
 func (size declaredSize) readNames(t *text, n int, what string) (Names, error) {
-	var names []string
-	for len(names) < n {
+	var names nameList
+	for names.len() < n {
 		line, ok := t.nextFilled()
 		if !ok {
-			return Names{}, size.errorf(t, "the text ends after %d %s names", len(names), what)
+			return Names{}, size.errorf(t, "the text ends after %d %s names", names.len(), what)
 		}
-		names = append(names, string(line))
+		names.addCopy(line)
 	}
-	return newNames(names), nil
+	return names.names(), nil
 }
 
 // cellCharacters stand for a cross and for no cross.
@@ -167,10 +173,12 @@ func readRows(t *text, objects, attributes Names, characters cellCharacters) (*C
 			return line[:attributes.n], ok // spacesAreCells has seen that the rest is padding
 		}
 	}
-	rows := make(matrix, objects.n)
-	var a arena
+	if attributes.n == 0 {
+		return contextOfColumns(objects, attributes, nil), nil
+	}
+	var rows rowList
 	var crosses []int32
-	for g := 0; g < objects.n && attributes.n > 0; g++ {
+	for g := range objects.n {
 		line, ok := nextRow()
 		if !ok {
 			return nil, fmt.Errorf("the text ends after %d rows of crosses", g)
@@ -199,9 +207,9 @@ func readRows(t *text, objects, attributes Names, characters cellCharacters) (*C
 			}
 			return nil, err
 		}
-		rows[g] = a.copyList(crosses)
+		rows.add(crosses)
 	}
-	return contextOfRows(objects, attributes, rows), nil
+	return contextOfRows(objects, attributes, rows.rows()), nil
 }
 
 func writeCXT(w *bufio.Writer, k *Context) error {
@@ -408,7 +416,7 @@ func (c *cexReader) start(path []byte, element xml.StartElement, line int) error
 		return err
 	case cexObject + "/Intent/HasAttribute":
 		id, err := c.identifier(element, "AttributeIdentifier", line)
-		c.row = append(c.row, id)
+		c.row = appendMember(c.row, id)
 		return err
 	}
 	return nil
@@ -530,11 +538,11 @@ func readGaliciaXML(t *text) (*Context, error) {
 			galiciaContext[1:], galiciaBIN[1:])
 	}
 	for _, side := range []galiciaSide{r.objects, r.attributes} {
-		if side.declared != "" && side.declared != strconv.Itoa(len(side.names)) {
-			return nil, lineError(r.contextLine, "the context declares %s %ss, but lists %d", excerpt(side.declared), side.what, len(side.names))
+		if side.declared != "" && side.declared != strconv.Itoa(side.len()) {
+			return nil, lineError(r.contextLine, "the context declares %s %ss, but lists %d", excerpt(side.declared), side.what, side.len())
 		}
 	}
-	return contextOfPairs(newNames(r.objects.names), newNames(r.attributes.names), r.objects.crosses, r.attributes.crosses), nil
+	return contextOfPairs(r.objects.names(), r.attributes.names(), r.objects.crosses, r.attributes.crosses), nil
 }
 
 func (r *galiciaReader) start(path []byte, element xml.StartElement, line int) error {
@@ -585,8 +593,8 @@ func (r *galiciaReader) end(path, content []byte, line int) error {
 
 // checkID returns an error unless the id of the next name is its index, as the crosses are read so.
 func (s *galiciaSide) checkID(element xml.StartElement, line int) error {
-	if id, found := xmlAttribute(element, "id"); found && id != strconv.Itoa(len(s.names)) {
-		return lineError(line, "the %s has the id %s, not %d; ids count from 0", s.what, excerpt(id), len(s.names))
+	if id, found := xmlAttribute(element, "id"); found && id != strconv.Itoa(s.len()) {
+		return lineError(line, "the %s has the id %s, not %d; ids count from 0", s.what, excerpt(id), s.len())
 	}
 	return nil
 }
@@ -596,13 +604,13 @@ func (s *galiciaSide) add(name string, line int) error {
 		return lineError(line, "the %s has no name", s.what)
 	}
 	s.listedNames.add(name)
-	return checkCount(line, len(s.names), s.what+"s")
+	return checkCount(line, s.len(), s.what+"s")
 }
 
 func (s *galiciaSide) crossAt(index string, line int) error {
 	i, err := strconv.Atoi(index)
-	if err != nil || i < 0 || i >= len(s.names) {
-		return lineError(line, "%s is not the index, from 0, of one of the %d %ss above", excerpt(index), len(s.names), s.what)
+	if err != nil || i < 0 || i >= s.len() {
+		return lineError(line, "%s is not the index, from 0, of one of the %d %ss above", excerpt(index), s.len(), s.what)
 	}
 	s.crosses = append(s.crosses, int32(i))
 	return nil
@@ -619,29 +627,64 @@ func (s *galiciaSide) crossNamed(name string, line int) error {
 
 // listedNames are the objects or the attributes of a file whose crosses refer to them by name.
 type listedNames struct {
-	names []string
-	index map[string]int32 // -1 for a name that is repeated
+	nameList
+	places []int32 // of each distinct name; -1 for one that is repeated
 }
 
 func (l *listedNames) add(name string) {
-	if l.index == nil {
-		l.index = map[string]int32{}
+	place, i := l.len(), l.distinct.number(name)
+	l.addNumber(place, i)
+	if int(i) < len(l.places) {
+		l.places[i] = -1
+	} else {
+		l.places = appendDoubling(l.places, int32(place))
 	}
-	i := int32(len(l.names))
-	if _, repeated := l.index[name]; repeated {
-		i = -1
-	}
-	l.index[name] = i
-	l.names = append(l.names, name)
 }
 
 func (l *listedNames) indexOf(name, what string) (int32, error) {
-	switch i, found := l.index[name]; {
-	case !found:
-		return 0, fmt.Errorf("%s is not among the %ss", excerpt(name), what)
+	switch i := l.distinct.find(name); {
 	case i < 0:
+		return 0, fmt.Errorf("%s is not among the %ss", excerpt(name), what)
+	case l.places[i] < 0:
 		return 0, fmt.Errorf("several %ss are called %s, so a cross cannot tell which it means; rename one", what, excerpt(name))
 	default:
-		return i, nil
+		return l.places[i], nil
 	}
+}
+
+// A rowList gathers the rows of a context. A small file can have millions only if most are the same, and such a row takes four bytes.
+type rowList struct {
+	sets  matrix
+	of    []int32 // for each row after the first plainRows, its set
+	table hashTable
+	arena arena
+}
+
+// plainRows is how many rows are kept without a look for the same. Tests lower it.
+var plainRows = 1 << 18
+
+func (l *rowList) len() int { return min(len(l.sets), plainRows) + len(l.of) }
+
+// add takes the ascending attributes of the next row.
+func (l *rowList) add(attributes []int32) {
+	row, isNew := l.arena.copyList(attributes), true
+	if len(l.sets) >= plainRows {
+		var i int32
+		i, isNew = l.table.number(row.hash(), func(i int32) bool { return l.sets[plainRows+int(i)] == row })
+		l.of = appendDoubling(l.of, int32(plainRows)+i)
+	}
+	if isNew {
+		l.sets = appendDoubling(l.sets, row)
+	}
+}
+
+func (l *rowList) rows() matrix {
+	if l.len() == len(l.sets) {
+		return l.sets
+	}
+	rows := withRoom(l.sets[:plainRows:plainRows], l.len())
+	for _, i := range l.of {
+		rows = append(rows, l.sets[i])
+	}
+	return rows
 }

@@ -101,8 +101,17 @@ func openRecords(t *text, separators string, score func(sample []record) int) *r
 
 func newRecords(t *text, separator byte) *records {
 	rs := &records{text: t, separator: separator}
-	rs.lookahead = lookahead[record]{read: rs.readRecord, clone: record.clone}
+	rs.lookahead = lookahead[record]{read: rs.readRecord, clone: rs.keep}
 	return rs
+}
+
+// keep returns the row that was read last, with fields that the next will not overwrite. A wide one takes the buffer along.
+func (rs *records) keep(r record) record {
+	if len(r.fields) <= maxBlankCells {
+		return r.clone()
+	}
+	rs.fields = nil
+	return r
 }
 
 // The first rows are a sample of the shape of a file. If they are long it has fewer, but minSampleRows at least.
@@ -141,7 +150,7 @@ func chooseSeparator(t *text, separators string, score func(sample []record) int
 			rs := newRecords(startText(), separator)
 			for r, ok := rs.next(); ok; r, ok = rs.next() {
 				if countsStrays || !r.strayQuote {
-					sample, isSplit = append(sample, r.clone()), isSplit || len(r.fields) > 1
+					sample, isSplit = append(sample, rs.keep(r)), isSplit || len(r.fields) > 1
 				}
 			}
 			if errors.Is(rs.err, ErrLimit) {
@@ -417,11 +426,11 @@ func readCSV(t *text) (*Context, error) {
 	if err := cmp.Or(rs.err, table.finish()); err != nil {
 		return nil, err
 	}
-	objects := rowNumbers(len(table.objects))
+	objects := rowNumbers(table.rows.len())
 	if !table.numbered {
-		objects = newNames(table.objects).ofTable()
+		objects = table.objects.names().ofTable()
 	}
-	return table.context(objects, newNames(table.attributes())), nil
+	return table.context(objects, table.attributes().names()), nil
 }
 
 func readCrossHeader(rs *records) (record, error) {
@@ -465,6 +474,7 @@ func isCrossTableTitle(row record, rest []record) bool {
 // A csvTable is a grid whose header may lack its first cell, as R writes it, and whose rows may be short.
 type csvTable struct {
 	grid
+	objects  nameList
 	corner   string // the first cell of the header
 	numbered bool   // there is no column of names
 	shifted  bool   // the rows are one field longer than the header, which is taken to lack its first cell
@@ -476,9 +486,9 @@ type csvTable struct {
 }
 
 func newCSVTable(header record, sample []record) *csvTable {
-	t := &csvTable{grid: grid{headerLine: header.line, takesUnknown: true}}
-	for _, field := range header.fields {
-		t.header = append(t.header, csvName(field))
+	t := &csvTable{grid: grid{headerLine: header.line, header: header.fields, takesUnknown: true}}
+	for at, field := range t.header {
+		t.header[at] = csvName(field)
 	}
 	if t.header[0] != "" && len(sample) > 0 {
 		t.shifted = len(sample[0].fields) == len(t.header)+1
@@ -510,11 +520,11 @@ func (t *csvTable) add(r record) error {
 	if r.isRemark() && len(t.header) > 0 {
 		return nil
 	}
-	name, cells := strings.Clone(csvName(r.fields[0])), r.fields[1:] // a copy, or the name would keep its whole row in memory
+	name, cells := csvName(r.fields[0]), r.fields[1:]
 	if t.numbered {
-		name, cells = unnamed, r.fields
+		name, cells = "", r.fields
 		for range r.blankAbove { // with no name to show it, an object that has no cross is a blank row
-			if err := t.endRow(r.line, unnamed); err != nil {
+			if err := t.endRow(r.line, true); err != nil {
 				return err
 			}
 		}
@@ -533,11 +543,11 @@ func (t *csvTable) add(r record) error {
 		t.short = cmp.Or(t.short, r.line)
 		t.nameOnly = t.nameOnly || len(cells) == 0
 	}
-	return t.endRow(r.line, name)
+	if name != "" {
+		t.objects.addCopy([]byte(name))
+	}
+	return t.endRow(r.line, name != "" || t.numbered)
 }
-
-// unnamed stands in for the name of a numbered object.
-const unnamed = "#"
 
 // finish settles what only the whole table shows.
 func (t *csvTable) finish() error {
@@ -595,11 +605,8 @@ func allMarks(cells []string) bool {
 type grid struct {
 	headerLine int
 	header     []string // the name of each column after the first
-	objects    []string
-	lines      []int32 // the line of each object
-	rows       matrix
+	rows       rowList
 	crosses    []int32 // the columns that are marked in the present row
-	arena      arena
 
 	takesUnknown bool            // the format has marks such as ?
 	unknown      map[int][]int32 // for each column, the objects whose cell is unknown
@@ -637,26 +644,27 @@ func (g *grid) cell(line, column int, cell string) (mark, error) {
 		if g.unknown == nil {
 			g.unknown = map[int][]int32{}
 		}
-		g.unknown[column] = append(g.unknown[column], int32(len(g.objects)))
+		g.unknown[column] = appendDoubling(g.unknown[column], int32(g.rows.len()))
 	}
 	return m, nil
 }
 
-// endRow ends the present row, whose cells have been taken.
-func (g *grid) endRow(line int, object string) error {
-	if object == "" {
+// endRow ends the present row, whose cells have been taken. One that is no object, as it has no name, is dropped.
+func (g *grid) endRow(line int, isObject bool) error {
+	if !isObject {
 		if len(g.crosses) > 0 {
 			return lineError(line, "the row has no name in its first cell")
 		}
 		for column, objects := range g.unknown {
-			g.unknown[column] = slices.DeleteFunc(objects, func(object int32) bool { return int(object) == len(g.objects) })
+			if last := len(objects) - 1; last >= 0 && int(objects[last]) == g.rows.len() {
+				g.unknown[column] = objects[:last]
+			}
 		}
 		return nil
 	}
-	g.objects, g.lines = appendDoubling(g.objects, object), appendDoubling(g.lines, int32(line))
-	g.rows = appendDoubling(g.rows, g.arena.copyList(g.crosses))
+	g.rows.add(g.crosses)
 	g.crosses = g.crosses[:0]
-	return checkCount(line, len(g.objects), "objects")
+	return checkCount(line, g.rows.len(), "objects")
 }
 
 // checkHeader returns an error if the header, with the given first cell, is too long or is a row of data.
@@ -665,7 +673,7 @@ func (g *grid) checkHeader(corner string) error {
 		m, style := parseMark(name)
 		return m == badMark || m == unknownMark || style != nil && style.isLetter && !style.isCross
 	}
-	if corner != "" && !slices.ContainsFunc(g.header, isName) && len(g.attributes()) > 0 {
+	if corner != "" && !slices.ContainsFunc(g.header, isName) && (record{fields: g.header}).used() > 0 {
 		return lineError(g.headerLine, "the first row holds crosses, not the names of the attributes; if they are names, leave its first cell blank, "+
 			"and if there are none, use ReadTable with NoHeader")
 	}
@@ -673,13 +681,19 @@ func (g *grid) checkHeader(corner string) error {
 }
 
 // attributes returns the names in the header.
-func (g *grid) attributes() []string {
-	return slices.DeleteFunc(slices.Clone(g.header), func(name string) bool { return name == "" })
+func (g *grid) attributes() *nameList {
+	var names nameList
+	for _, name := range g.header {
+		if name != "" {
+			names.add(name)
+		}
+	}
+	return &names
 }
 
 // context returns the table as a context with the given names, which stand for the grid's own.
 func (g *grid) context(objects, attributes Names) *Context {
-	rows := g.rows
+	rows := g.rows.rows()
 	if slices.Contains(g.header[:attributes.n], "") { // columns with no name shift the others
 		named := slices.DeleteFunc(sequence(0, len(g.header)), func(column int32) bool { return g.header[column] == "" })
 		rows = rows.pickColumns(unbounded(), len(g.header), named)

@@ -134,28 +134,38 @@ func jsonName(value []byte) string {
 	return name
 }
 
-// names returns the elements as names, unless there are too many.
-func (l jsonList) names(what string) ([]string, error) {
-	n := l.len()
-	if n > maxNames {
-		return nil, errTooMany(what)
+// names returns the elements as trimmed names, unless there are too many.
+func (l jsonList) names(what string) (*nameList, error) {
+	names := new(nameList)
+	if l.len() > maxNames {
+		return names, errTooMany(what)
 	}
-	names := make([]string, n)
-	for at, element := range l.all {
-		names[at] = jsonName(element)
+	for _, element := range l.all {
+		names.add(strings.TrimSpace(jsonName(element)))
 	}
 	return names, nil
 }
 
-// trimmedStrings is names for a list that may hold only strings.
-func (l jsonList) trimmedStrings(what string) ([]string, error) {
+// strings is names for a list that may hold only strings.
+func (l jsonList) strings(what string) (*nameList, error) {
 	for at, element := range l.all {
 		if element[0] != '"' {
-			return nil, fmt.Errorf("%s[%d] is not a string", what, at)
+			return new(nameList), fmt.Errorf("%s[%d] is not a string", what, at)
 		}
 	}
-	names, err := l.names(what)
-	return trimAll(names), err
+	return l.names(what)
+}
+
+// trimmed returns the names without white space around them.
+func (l *listedNames) trimmed() Names {
+	if !slices.ContainsFunc(l.distinct.list, func(name string) bool { return name != strings.TrimSpace(name) }) {
+		return l.names()
+	}
+	var trimmed nameList
+	for at := range l.len() {
+		trimmed.add(strings.TrimSpace(l.given(at)))
+	}
+	return trimmed.names()
 }
 
 var (
@@ -231,7 +241,7 @@ func (c *conexpContext) context() (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	return contextOfPairs(newNames(trimAll(k.objects.names)), newNames(trimAll(k.attributes.names)), k.objectOf, k.attributeOf), nil
+	return contextOfPairs(k.objects.trimmed(), k.attributes.trimmed(), k.objectOf, k.attributeOf), nil
 }
 
 func (k *conexpCrosses) readPairs(objects, pairs jsonList) error {
@@ -260,7 +270,7 @@ func (k *conexpCrosses) readRows(rows jsonList, attributesAreListed bool) error 
 			Object     *json.RawMessage
 			Attributes jsonList
 		}
-		g := int32(len(k.objects.names))
+		g := int32(k.objects.len())
 		if err := unmarshal(element, &row); err != nil || row.Object == nil || row.Attributes == nil {
 			return fmt.Errorf(`row %d, from 0, needs an "object" and its "attributes"`, g)
 		}
@@ -268,15 +278,15 @@ func (k *conexpCrosses) readRows(rows jsonList, attributesAreListed bool) error 
 		var attributes []int32
 		for _, value := range row.Attributes.all {
 			name := jsonName(value)
-			if _, known := k.attributes.index[name]; !known && !attributesAreListed {
+			if !attributesAreListed && k.attributes.distinct.find(name) < 0 {
 				k.attributes.add(name)
 			}
-			if len(k.attributes.names) > maxNames {
+			if k.attributes.len() > maxNames {
 				return errTooMany("attributes")
 			}
 			m, err := k.attributes.indexOf(name, "attribute")
 			if err != nil {
-				return fmt.Errorf("the row of %s: %w", excerpt(k.objects.names[g]), err)
+				return fmt.Errorf("the row of %s: %w", excerpt(k.objects.given(int(g))), err)
 			}
 			attributes = appendMember(attributes, m)
 		}
@@ -325,20 +335,20 @@ func parseFCApy(data []byte) (*Context, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := fcapyRows(body.Data, len(attributes))
+	rows, err := fcapyRows(body.Data, attributes.len())
 	if err != nil {
 		return nil, err
 	}
 	objects := lazyNames(len(rows), strconv.Itoa) // from 0, as FCApy calls them
 	if head.ObjNames != nil {
 		names, _ := head.ObjNames.names("objects") // as many as the rows
-		objects = newNames(trimAll(names))
+		objects = names.names()
 	}
-	return contextOfRows(objects, newNames(trimAll(attributes)), rows), nil
+	return contextOfRows(objects, attributes.names(), rows), nil
 }
 
-func fcapyRows(data jsonList, attributes int) (rows matrix, err error) {
-	var a arena
+func fcapyRows(data jsonList, attributes int) (matrix, error) {
+	var rows rowList
 	var crosses []int32
 	for g, element := range data.all {
 		var row struct{ Inds jsonList }
@@ -353,9 +363,9 @@ func fcapyRows(data jsonList, attributes int) (rows matrix, err error) {
 			}
 			crosses = appendMember(crosses, int32(m))
 		}
-		rows = append(rows, a.copyList(sortUnique(crosses)))
+		rows.add(sortUnique(crosses))
 	}
-	return rows, nil
+	return rows.rows(), nil
 }
 
 // A jsonWriter writes JSON as it comes, in short lines. Package json would hold all of it, and a large file would not
@@ -500,15 +510,15 @@ func addRCFALContext(b *familyBuilder, data []byte) error {
 	if err := unmarshalFields(data, fields); err != nil {
 		return err
 	}
-	objects, objectsErr := objectList.trimmedStrings("objects")
-	attributes, attributesErr := attributeList.trimmedStrings("attributes")
-	crosses, pairsErr := rcfalCrosses(pairs, len(objects), len(attributes))
-	structure, algoErr := parseStructure(cmp.Or(algo, defaultAlgo), len(objects))
+	objects, objectsErr := objectList.strings("objects")
+	attributes, attributesErr := attributeList.strings("attributes")
+	crosses, pairsErr := rcfalCrosses(pairs, objects.len(), attributes.len())
+	structure, algoErr := parseStructure(cmp.Or(algo, defaultAlgo), objects.len())
 	if err := cmp.Or(objectsErr, attributesErr, pairsErr, algoErr); err != nil {
 		return err
 	}
 	name = strings.TrimSpace(name)
-	if err := b.addContext(name, contextOfRows(newNames(objects), newNames(attributes), crosses.rows(nil)), objects); err != nil {
+	if err := b.addContext(name, contextOfRows(objects.names(), attributes.names(), crosses.rows(nil)), objects); err != nil {
 		return err
 	}
 	return b.family.Use(name, structure)
@@ -528,7 +538,7 @@ func addRCFALRelation(b *familyBuilder, data []byte) error {
 		if k := b.family.Context(context); k != nil && list == nil { // the file leaves out the list, which means all objects
 			return k.objects, nil
 		}
-		listed, err := list.trimmedStrings(key)
+		listed, err := list.strings(key)
 		objects, _, matchErr := b.matchObjects(context, listed)
 		return objects, cmp.Or(err, matchErr)
 	}
@@ -541,14 +551,6 @@ func addRCFALRelation(b *familyBuilder, data []byte) error {
 		return err
 	}
 	return b.addRelation(originalName(strings.TrimSpace(name), original), from, to, newContext(sources, targets, links), q)
-}
-
-// trimAll trims names in place.
-func trimAll(names []string) []string {
-	for at, name := range names {
-		names[at] = strings.TrimSpace(name)
-	}
-	return names
 }
 
 func rcfalCrosses(pairs jsonList, rows, columns int) (incidence, error) {
@@ -635,7 +637,7 @@ func (r ruleReader) readJSON(t *text) (rules []Rule, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("rule %d: %w", at+1, err)
 		}
-		rules = append(rules, rule)
+		rules = appendDoubling(rules, rule)
 	}
 	return rules, nil
 }

@@ -82,7 +82,7 @@ func (r *fimiReader) work(startHelpers func()) {
 			return
 		}
 		startHelpers()
-		keys, part.err = r.parse(part, lines, keys[:0])
+		keys, part.err = r.parse(part, lines, slices.Grow(keys[:0], len(lines)/2))
 		occurring := part.keep(keys)
 		r.Lock()
 		r.occurs.InPlaceUnion(bitset.From(occurring))
@@ -114,11 +114,12 @@ func (p *fimiPart) keep(keys []int32) (occurring []uint64) {
 	return occurring
 }
 
-// take appends the next lines that are rows, up to a comment, and returns the part for them. At the end that is nil.
+// take appends the next lines, and returns the part for them. At the end that is nil.
+// A row ends in LF, and of a comment only a CR is left, so that an error can count the lines.
 func (r *fimiReader) take(lines []byte) (*fimiPart, []byte) {
 	r.Lock()
 	defer r.Unlock()
-	t, rows := r.text, 0
+	t, rows, firstLine := r.text, 0, r.text.line+1
 	for r.err == nil && len(lines) < fimiPartBytes {
 		line, ok := t.next()
 		if !ok {
@@ -130,32 +131,27 @@ func (r *fimiReader) take(lines []byte) (*fimiPart, []byte) {
 		if len(line) > 0 && (line[0] == '#' || line[0] == '%' || line[0] == '@') {
 			r.hasHeader = r.hasHeader || r.inHeader
 			r.err = r.readComment(t, string(line))
-			if rows > 0 {
-				return r.addPart(t.line-rows, rows), lines
-			}
+			lines = append(lines, '\r')
 			continue
 		}
 		if r.inHeader && len(line) > 0 {
 			r.inHeader = false
 			if r.hasHeader {
-				r.parts, r.objects, rows, lines = nil, 0, 0, lines[:0]
+				r.parts, r.objects = nil, 0
+				lines, rows, firstLine = lines[:0], 0, t.line
 			}
 		}
 		lines = append(append(lines, line...), '\n')
 		rows++
 		r.err = checkCount(t.line, r.objects+rows, "objects")
 	}
-	if rows == 0 {
+	if len(lines) == 0 {
 		return nil, nil
 	}
-	return r.addPart(t.line+1-rows, rows), lines
-}
-
-func (r *fimiReader) addPart(firstLine, rows int) *fimiPart {
 	part := &fimiPart{firstLine: firstLine, firstObject: r.objects, ends: make([]int32, 0, rows)}
 	r.parts = append(r.parts, part)
 	r.objects += rows
-	return part
+	return part, lines
 }
 
 // readComment takes the name of an attribute from a comment line, if it gives one.
@@ -191,10 +187,10 @@ func (r *fimiReader) parse(part *fimiPart, lines []byte, keys []int32) ([]int32,
 			number = 10*number + uint64(lines[at]-'0')
 		}
 		after := lines[at]
-		if number >= smallNumbers || at-start > safeDigits || after != ' ' && after != '\n' && after != '\t' {
+		if number >= smallNumbers || at-start > safeDigits || after != ' ' && after != '\n' && after != '\t' && after != '\r' {
 			key, err := r.largeKey(lines[start : at+bytes.IndexAny(lines[at:], " \t\n")])
 			if err != nil {
-				return nil, lineError(part.firstLine+len(part.ends), "%w", err)
+				return nil, lineError(part.firstLine+len(part.ends)+bytes.Count(lines[:at], []byte("\r")), "%w", err)
 			}
 			number = uint64(key)
 		}
@@ -259,7 +255,7 @@ func (r *fimiReader) context(cores *run) *Context {
 		var list []int32
 		return func(p int) {
 			part, start := r.parts[p], int32(0)
-			stride := len(part.bits) / len(part.ends)
+			stride := len(part.bits) / max(len(part.ends), 1)
 			for at, end := range part.ends {
 				switch row, bits := &rows[part.firstObject+at], part.bits[at*stride:][:stride]; {
 				case part.bits == nil:
@@ -441,8 +437,7 @@ func writePairs(w *bufio.Writer, k *Context) error {
 func readBaskets(t *text) (*Context, error) {
 	rs := openRecords(t, usualSeparators, scoreBaskets)
 	items := new(nameIndex)
-	var rows matrix
-	var a arena
+	var baskets rowList
 	var basket []int32
 	oneField := true // on each line
 	for r, ok := rs.next(); ok; r, ok = rs.next() {
@@ -453,14 +448,15 @@ func readBaskets(t *text) (*Context, error) {
 		basket = basket[:0]
 		for _, field := range r.fields {
 			if name := norm.NFC.String(csvName(field)); name != "" {
-				basket = append(basket, items.numberCopy([]byte(name)))
+				basket = appendMember(basket, items.numberCopy([]byte(name)))
 			}
 		}
-		rows = append(rows, a.copyList(sortUnique(basket)))
-		if err := checkSize(r.line, len(rows), len(items.list)); err != nil {
+		baskets.add(sortUnique(basket))
+		if err := checkSize(r.line, baskets.len(), len(items.list)); err != nil {
 			return nil, err
 		}
 	}
+	rows := baskets.rows()
 	if oneField {
 		// A spreadsheet that had each line in one cell has put quotes around it.
 		parts := new(nameIndex)
@@ -581,7 +577,7 @@ func (r ruleReader) readText(t *text) (rules []Rule, err error) {
 		if err != nil {
 			return nil, t.errorf("%w", err)
 		}
-		rules = append(rules, rule)
+		rules = appendDoubling(rules, rule)
 	}
 	return rules, nil
 }
@@ -727,7 +723,7 @@ func (r ruleReader) readCSV(t *text) (rules []Rule, err error) {
 		if err != nil {
 			return nil, lineError(row.line, "%w", err)
 		}
-		rules = append(rules, rule)
+		rules = appendDoubling(rules, rule)
 	}
 	return rules, rows.err
 }

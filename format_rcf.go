@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 func errTooManySections() error {
@@ -134,23 +133,14 @@ func percentOf(n, percent int) int { return int(int64(n) * int64(percent) / 100)
 // A familyBuilder makes a family from the contexts and relations of a file, in which objects may share a name.
 type familyBuilder struct {
 	family  *RCF
-	objects map[string][]string       // of each context, as the file names them
-	repeats map[string]map[string]int // for each context, how often a name comes again
+	objects map[string]*nameList // of each context, as the file names them
 }
 
-func newFamilyBuilder() *familyBuilder {
-	return &familyBuilder{&RCF{}, map[string][]string{}, map[string]map[string]int{}}
-}
+func newFamilyBuilder() *familyBuilder { return &familyBuilder{&RCF{}, map[string]*nameList{}} }
 
 // addContext adds a context, given the names that its objects have in the file.
-func (b *familyBuilder) addContext(name string, k *Context, objects []string) error {
-	repeats := map[string]int{} // newNames has numbered each object that repeats a name
-	for g, object := range objects {
-		if k.objects.at(g) != object {
-			repeats[object]++
-		}
-	}
-	b.objects[name], b.repeats[name] = objects, repeats
+func (b *familyBuilder) addContext(name string, k *Context, objects *nameList) error {
+	b.objects[name] = objects
 	return b.family.add(name, k)
 }
 
@@ -161,27 +151,26 @@ func (b *familyBuilder) addRelation(name, from, to string, links *Context, q Qua
 
 // matchObjects returns the objects of a context that a relation lists. With an error it returns the place of the wrong
 // name, or -1 if the context is unknown. A repeated name stands for the objects of that name in their order, so all must be listed.
-func (b *familyBuilder) matchObjects(context string, listed []string) (matched Names, wrong int, err error) {
+func (b *familyBuilder) matchObjects(context string, listed *nameList) (matched Names, wrong int, err error) {
 	if _, err := b.family.indexOf(context); err != nil {
 		return Names{}, -1, err
 	}
-	objects := b.family.Context(context).objects
-	if slices.Equal(listed, b.objects[context]) {
+	own, objects := b.objects[context], b.family.Context(context).objects
+	if listed == own || slices.Equal(listed.distinct.list, own.distinct.list) && slices.Equal(listed.of, own.of) {
 		return objects, 0, nil
 	}
-	timesListed := map[string]int{}
-	for at, name := range listed {
-		if objects.find(name, at) < 0 {
+	for at := range listed.len() {
+		if name := listed.given(at); own.distinct.find(name) < 0 && objects.find(name, at) < 0 {
 			return Names{}, at, fmt.Errorf("%s is not an object of %q", excerpt(name), context)
 		}
-		timesListed[name]++
 	}
-	for at, name := range listed {
-		if want := 1 + b.repeats[context][name]; timesListed[name] != want {
-			return Names{}, at, fmt.Errorf("the relation lists %s %d times, but %q has %d of that name", excerpt(name), timesListed[name], context, want)
+	timesListed, timesOwn := listed.timesGiven(), own.timesGiven()
+	for at := range listed.len() {
+		if name := listed.given(at); timesListed(name) != timesOwn(name) {
+			return Names{}, at, fmt.Errorf("the relation lists %s %d times, but %q has %d of that name", excerpt(name), timesListed(name), context, timesOwn(name))
 		}
 	}
-	return newNames(listed), 0, nil
+	return listed.names(), 0, nil
 }
 
 // checkFamily returns an error if a format cannot hold a family: so many sections, the name of a context or a
@@ -282,10 +271,32 @@ type rcftSection struct {
 	line          int
 	settings      map[string]rcftSetting
 	grid
+	lines lineIndex // of the objects
 
-	// sourceObjects holds the objects of a relation's source, if that has been read. The rows
-	// mostly list them in that order, and then share their strings.
-	sourceObjects []string
+	// The rows of a relation mostly list the objects of its source, in their order. While they do, objects is nil.
+	objects, sourceObjects *nameList
+}
+
+// addObject takes the name of the row that has just ended.
+func (s *rcftSection) addObject(name []byte) {
+	g := s.rows.len() - 1
+	if s.objects == nil && s.sourceObjects != nil && g < s.sourceObjects.len() && s.sourceObjects.given(g) == string(name) {
+		return
+	}
+	s.objects = s.firstObjects(g)
+	s.objects.addCopy(name)
+}
+
+// firstObjects returns the names of the first n rows, if no later ones have been added.
+func (s *rcftSection) firstObjects(n int) *nameList {
+	if s.objects != nil {
+		return s.objects
+	}
+	objects := new(nameList)
+	for g := range n {
+		objects.add(s.sourceObjects.given(g))
+	}
+	return objects
 }
 
 type rcftSetting struct {
@@ -353,14 +364,6 @@ func (r *rcftReader) endSection(s *rcftSection) error {
 	return nil
 }
 
-// cutWord splits a trimmed line after its first word.
-func cutWord(line string) (word, rest string) {
-	if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 {
-		return line[:end], strings.TrimSpace(line[end:])
-	}
-	return line, ""
-}
-
 func (r *rcftReader) readSetting(s *rcftSection, line int, word, value string) error {
 	key := strings.ToLower(word)
 	switch _, repeated := s.settings[key]; {
@@ -393,14 +396,16 @@ func (r *rcftReader) readRow(s *rcftSection, line int, row []byte) error {
 	if err := s.readCells(line, cells); err != nil {
 		return err
 	}
-	if g := len(s.objects); g < len(s.sourceObjects) && s.sourceObjects[g] == string(name) {
-		return s.endRow(line, s.sourceObjects[g])
+	if err := s.endRow(line, len(name) > 0); err != nil || len(name) == 0 {
+		return err
 	}
-	err := s.endRow(line, string(name))
-	if err == nil && s.sourceObjects != nil && len(s.objects) > len(s.sourceObjects) {
-		_, err = r.matchSources(s) // some name is wrong, so there is no use in reading on
+	s.addObject(name)
+	s.lines.add(line, 1)
+	if s.sourceObjects != nil && s.rows.len() > s.sourceObjects.len() {
+		_, err := r.matchSources(s) // some name is wrong, so there is no use in reading on
+		return err
 	}
-	return err
+	return nil
 }
 
 // splitAtBars returns the trimmed cells of a line of names. It counts them first.
@@ -419,7 +424,11 @@ func splitAtBars(line int, text []byte) ([]string, error) {
 	if err := checkCount(line, names, "names"); err != nil {
 		return nil, err
 	}
-	return trimAll(strings.Split(string(text), "|")), nil
+	cells := strings.Split(string(text), "|")
+	for at, cell := range cells {
+		cells[at] = strings.TrimSpace(cell)
+	}
+	return cells, nil
 }
 
 func (s *rcftSection) readHeader(line int, corner string, cells []byte) (err error) {
@@ -475,10 +484,11 @@ func (r *rcftReader) endContext(s *rcftSection) error {
 	if _, repeated := r.originals[s.name]; repeated {
 		return lineError(s.line, "there is a context %q already", s.name)
 	}
-	k := s.context(newNames(s.objects), newNames(s.attributes()))
+	objects := s.firstObjects(s.rows.len())
+	k := s.context(objects.names(), s.attributes().names())
 	name := originalName(s.name, s.original)
 	r.originals[s.name] = name
-	if err := r.addContext(name, k, s.objects); err != nil {
+	if err := r.addContext(name, k, objects); err != nil {
 		return lineError(s.line, "%w", err)
 	}
 	algo := cmp.Or(s.settings["algo"], rcftSetting{value: defaultAlgo})
@@ -510,11 +520,14 @@ func (r *rcftReader) endRelation(s *rcftSection) error {
 func (r *rcftReader) contextName(s rcftSetting) string { return cmp.Or(r.originals[s.value], s.value) }
 
 func (r *rcftReader) matchSources(s *rcftSection) (Names, error) {
-	return r.matchListed(s, "source", s.objects, func(row int) int { return int(s.lines[row]) })
+	if s.objects == nil && s.sourceObjects != nil && s.rows.len() == s.sourceObjects.len() {
+		return r.matchListed(s, "source", s.sourceObjects, s.lines.of)
+	}
+	return r.matchListed(s, "source", s.firstObjects(s.rows.len()), s.lines.of)
 }
 
 // matchListed returns the listed objects of the context that the setting under key names.
-func (r *rcftReader) matchListed(s *rcftSection, key string, listed []string, lineOf func(at int) int) (Names, error) {
+func (r *rcftReader) matchListed(s *rcftSection, key string, listed *nameList, lineOf func(at int) int) (Names, error) {
 	context, found := s.settings[key]
 	if !found {
 		return Names{}, lineError(s.line, "relation %q has no %s line", s.name, key)
@@ -592,7 +605,7 @@ func writeRCFTTable(w *bufio.Writer, k *Context) {
 type galiciaSection struct {
 	name, source, target string // a context has no source
 	line                 int
-	objects, attributes  []string
+	objects, attributes  *nameList
 	table                *Context
 }
 
@@ -659,25 +672,26 @@ func (s *galiciaSection) read(t *text, names ...*string) error {
 		}
 		*name = string(line)
 	}
-	for _, list := range []*[]string{&s.objects, &s.attributes} {
+	for _, list := range []**nameList{&s.objects, &s.attributes} {
 		line, ok := t.next() // an empty line is an empty list
 		if !ok {
 			return t.errorf("the text ends before the objects and attributes of %q", s.name)
 		}
-		var err error
-		if *list, err = splitAtBars(t.line, line); err != nil {
+		cells, err := splitAtBars(t.line, line)
+		if err != nil {
 			return err
 		}
-		if last := len(*list) - 1; (*list)[last] == "" {
-			*list = (*list)[:last] // Galicia puts a bar after the last name too
+		if last := len(cells) - 1; cells[last] == "" {
+			cells = cells[:last] // Galicia puts a bar after the last name too
 		}
-		if at := slices.Index(*list, ""); at >= 0 {
+		if at := slices.Index(cells, ""); at >= 0 {
 			return t.errorf("name %d is empty", at+1)
 		}
+		*list = nameListOf(cells)
 	}
-	table, err := readRows(t, newNames(s.objects), newNames(s.attributes), zeroAndOne)
+	table, err := readRows(t, s.objects.names(), s.attributes.names(), zeroAndOne)
 	if err != nil {
-		return t.errorf("%w; %q lists %d objects and %d attributes", err, s.name, len(s.objects), len(s.attributes))
+		return t.errorf("%w; %q lists %d objects and %d attributes", err, s.name, s.objects.len(), s.attributes.len())
 	}
 	s.table = table
 	return nil
@@ -686,15 +700,20 @@ func (s *galiciaSection) read(t *text, names ...*string) error {
 // addContext adds a context, with the objects that only its relations list. In Galicia a relation has its own lists, and real
 // files have names in them that the context lacks. If half of a list is such, the wrong context is named, and none is added.
 func (s *galiciaSection) addContext(b *familyBuilder, relations []*galiciaSection) error {
-	objects, isAdded := s.objects, map[string]bool{}
-	addLacking := func(listed []string) {
-		lacking := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return s.table.objects.find(name, -1) >= 0 })
-		if 2*len(lacking) >= len(listed) {
+	var added []string
+	isAdded := map[string]bool{}
+	addLacking := func(listed *nameList) {
+		var lacking []string
+		for at := range listed.len() {
+			if name := listed.given(at); s.objects.distinct.find(name) < 0 && s.table.objects.find(name, -1) < 0 {
+				lacking = append(lacking, name)
+			}
+		}
+		if 2*len(lacking) >= listed.len() {
 			return
 		}
-		lacking = slices.DeleteFunc(lacking, func(name string) bool { return isAdded[name] })
-		for _, name := range lacking {
-			objects, isAdded[name] = append(objects, name), true
+		for _, name := range slices.DeleteFunc(lacking, func(name string) bool { return isAdded[name] }) {
+			added, isAdded[name] = append(added, name), true
 		}
 	}
 	for _, relation := range relations {
@@ -705,11 +724,17 @@ func (s *galiciaSection) addContext(b *familyBuilder, relations []*galiciaSectio
 			addLacking(relation.attributes)
 		}
 	}
-	if len(objects) > maxNames {
+	if len(added) == 0 {
+		return b.addContext(s.name, s.table, s.objects)
+	}
+	if s.objects.len()+len(added) > maxNames {
 		return errTooMany("objects")
 	}
-	rows := slices.Concat(s.table.crosses.rows(nil), make(matrix, len(objects)-len(s.objects)))
-	return b.addContext(s.name, contextOfRows(newNames(objects), s.table.attributes, rows), objects)
+	for _, name := range added {
+		s.objects.add(name) // the names of the table are not used again
+	}
+	rows := slices.Concat(s.table.crosses.rows(nil), make(matrix, len(added)))
+	return b.addContext(s.name, contextOfRows(s.objects.names(), s.table.attributes, rows), s.objects)
 }
 
 func (s *galiciaSection) addRelation(b *familyBuilder) error {

@@ -586,3 +586,23 @@ func TestFIMIInParts(t *testing.T) {
 		require.NotContains(t, k.crosses.columns(nil), Set{})
 	})
 }
+
+func TestRowsBeyondThePlainOnes(t *testing.T) {
+	forSeeds(t, 50, func(t *testing.T, rng *rand.Rand, _ *Options) {
+		with(t, &plainRows, rng.IntN(20))
+		k := denseContext(rng.IntN(40), oneOf(rng, 2, 70), 0.5)
+		for _, f := range []Format{CXT, CSV} {
+			requireSameContext(t, k, must(readText(f, written(k, f))))
+		}
+	})
+}
+
+// Only the end of these files tells what their start means.
+func TestCXTIsLookedThroughToItsEnd(t *testing.T) {
+	for _, objects := range []int{498, 499, 999, 1000, 1001, 2500} {
+		k := must(New(numbered("", objects), []string{"a", "b"}, slices.Repeat([]Set{NewSet(1)}, objects)))
+		bare := strings.NewReplacer("\n\n", "\n", ".X", " X").Replace(written(k, CXT))
+		requireSameContext(t, k, must(readText(CXT, bare)))
+		require.ErrorContains(t, errorOf(readText(CXT, strings.TrimSuffix(bare, " X\n")+".X\n")), fmt.Sprintf("line %d: the row", objects+6))
+	}
+}

@@ -134,25 +134,86 @@ func deferredNames(n int, list func() []string) Names {
 }
 
 // newNames returns the names in list, with the repeated ones numbered.
-func newNames(list []string) Names {
-	given := newNameIndex(len(list))
-	for _, name := range list {
-		given.number(name)
+func newNames(list []string) Names { return nameListOf(list).names() }
+
+// A nameList gathers names as they are given. One that is repeated takes four bytes. The zero value is empty.
+type nameList struct {
+	distinct nameIndex
+	of       []int32 // for each place, its name among the distinct ones; nil until one is repeated
+}
+
+func nameListOf(names []string) *nameList {
+	const mostRoom = 1 << 20 // as the names may all be the same
+	l := &nameList{distinct: *newNameIndex(min(len(names), mostRoom))}
+	for _, name := range names {
+		l.add(name)
 	}
-	if len(given.list) == len(list) {
-		return given.names()
+	return l
+}
+
+func (l *nameList) len() int { return max(len(l.of), len(l.distinct.list)) }
+
+// given returns the name at a place, without a number.
+func (l *nameList) given(at int) string {
+	if l.of == nil {
+		return l.distinct.list[at]
 	}
-	// The first of a name keeps it. The others get the next number that makes a name which nothing has.
-	index, repeats := newNameIndex(len(list)), map[string]int{}
-	for _, name := range list {
-		numbered := name
-		for index.find(numbered) >= 0 || numbered != name && given.find(numbered) >= 0 {
-			repeats[name]++
-			numbered = name + " (" + strconv.Itoa(repeats[name]+1) + ")"
+	return l.distinct.list[l.of[at]]
+}
+
+func (l *nameList) add(name string) { l.addNumber(l.len(), l.distinct.number(name)) }
+
+// addCopy is add for a name that is part of a long text, which it must not keep in memory.
+func (l *nameList) addCopy(name []byte) { l.addNumber(l.len(), l.distinct.numberCopy(name)) }
+
+func (l *nameList) addNumber(place int, i int32) {
+	if l.of == nil && int(i) < place {
+		l.of = sequence(0, place)
+	}
+	if l.of != nil {
+		l.of = appendDoubling(l.of, i)
+	}
+}
+
+// timesGiven tells how often the list has a name. One that it lacks, such as "a (2)", counts once.
+func (l *nameList) timesGiven() func(name string) int32 {
+	if l.of == nil {
+		return func(string) int32 { return 1 }
+	}
+	times := make([]int32, len(l.distinct.list))
+	for _, i := range l.of {
+		times[i]++
+	}
+	return func(name string) int32 {
+		if i := l.distinct.find(name); i >= 0 {
+			return times[i]
 		}
-		index.number(numbered)
+		return 1
 	}
-	return index.names()
+}
+
+// names returns the names with the repeated ones numbered. No more may be added.
+func (l *nameList) names() Names {
+	if l.of == nil {
+		return l.distinct.names()
+	}
+	numbered := func(at int, number int32) string {
+		if number == 1 {
+			return l.given(at)
+		}
+		return l.given(at) + " (" + strconv.Itoa(int(number)) + ")"
+	}
+	// The first of a name keeps it. The others get the next number that makes a name which was not given.
+	mayBeGiven := slices.ContainsFunc(l.distinct.list, func(name string) bool { return strings.HasSuffix(name, ")") })
+	numbers, last := make([]int32, len(l.of)), make([]int32, len(l.distinct.list))
+	for at, i := range l.of {
+		last[i]++
+		for last[i] > 1 && mayBeGiven && l.distinct.find(numbered(at, last[i])) >= 0 {
+			last[i]++
+		}
+		numbers[at] = last[i]
+	}
+	return lazyNames(len(numbers), func(at int) string { return numbered(at, numbers[at]) })
 }
 
 // A nameIndex numbers names in the order in which it first meets them. The zero value is empty.

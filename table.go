@@ -411,7 +411,7 @@ type lineJump struct{ row, line int }
 // add adds some rows that stand on the lines from one on.
 func (x *lineIndex) add(line, rows int) {
 	if n := len(x.jumps); n == 0 || line-x.jumps[n-1].line != x.rows-x.jumps[n-1].row {
-		x.jumps = append(x.jumps, lineJump{x.rows, line})
+		x.jumps = appendDoubling(x.jumps, lineJump{x.rows, line})
 	}
 	x.rows += rows
 }

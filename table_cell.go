@@ -16,6 +16,14 @@ import (
 // This file reads the text of a single cell as a mark, an answer, a number, a date or a list.
 // What a cell is taken for is decided by its whole column, in table_clean.go.
 
+// cutWord splits a trimmed line after its first word.
+func cutWord(line string) (word, rest string) {
+	if end := strings.IndexFunc(line, unicode.IsSpace); end >= 0 {
+		return line[:end], strings.TrimSpace(line[end:])
+	}
+	return line, ""
+}
+
 // foldSpace composes accents, trims a text and makes each run of white space one space, or one line feed if it has any.
 // Two texts are the same name if they are equal after this.
 func foldSpace(text string) string {

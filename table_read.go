@@ -723,17 +723,20 @@ func (r *tableReader) namesOfRows(key *column) Names {
 	for i, text := range given {
 		given[i] = nameOf(text)
 	}
-	given = pick(r.withoutFootnotes(key.name, given), key.rows)
-	for g, name := range given {
+	given = r.withoutFootnotes(key.name, given)
+	list := nameList{distinct: *newNameIndex(len(given))}
+	for g, i := range key.rows {
+		name := given[i]
 		if name == "" {
-			given[g] = "row " + strconv.Itoa(g+1)
-			r.note(key.name, "numbered a row that has no name", r.lines.of(g), given[g])
+			name = "row " + strconv.Itoa(g+1)
+			r.note(key.name, "numbered a row that has no name", r.lines.of(g), name)
 		}
+		list.add(name)
 	}
-	names := newNames(given)
-	for g, name := range given {
-		if names.at(g) != name {
-			r.note(key.name, "numbered a repeated name", r.lines.of(g), names.at(g))
+	names := list.names()
+	for g := range list.of {
+		if name := names.at(g); name != list.given(g) {
+			r.note(key.name, "numbered a repeated name", r.lines.of(g), name)
 		}
 	}
 	return names.ofTable()
