@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -120,8 +121,8 @@ func TestBasisGivenAgreesWithOracle(t *testing.T) {
 		// The race hides the engine that loses it.
 		must(execute(t.Context(), opts, func(r *run) any {
 			crosses, known := k.context().crosses, k.context().checkKnown(r, known)
-			require.Equal(t, want, naiveOrder(basisByConcepts(r, crosses, 0, known, new(int))))
-			require.Equal(t, want, naiveOrder(pseudoIntents(r, crosses, span(0, k.width), known, new(int))))
+			require.Equal(t, want, naiveOrder(basisByConcepts(r, crosses, 0, known)(r, new(atomic.Int64))))
+			require.Equal(t, want, naiveOrder(pseudoIntents(r, crosses, span(0, k.width), known, new(atomic.Int64))))
 			return nil
 		}))
 	})

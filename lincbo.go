@@ -1,13 +1,15 @@
 package fca
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
 // This file finds the canonical basis during a search for concepts, as LinCbO does (Janostik, Konecny and
-// Krajča, 2021). The search is a serial one of its own, with the order and the rows of that in cbo.go.
+// Krajča, 2021). The search is one of its own, with the order and the rows of that in cbo.go.
 //
 // Attributes are numbered by rank. A node of the search is an intent A with some open attributes,
 // which alone may be added below it. The search takes them in ascending order and goes depth first,
@@ -30,18 +32,18 @@ import (
 //	c   a  abc  ac              add ac → b; abc is no child here, as b is after a
 //	c   b  abc  abc             nothing is new
 //
-// Step 2 takes most of the time. Where the paper hands the counters of LinClosure from a node to its
-// children, here a node hands down the rules that can still apply: those whose premise lacks only
-// open attributes. It keeps them in buckets, by the last attribute that the premise lacks, so step 2
-// reads only the buckets of the attributes that it has added to A. That is 8 to 25 times as quick as
-// basisByTree, with its one index of all rules, on the contexts nom10crx, mushroom and votes.
+// The paper does step 2 with a counter for every rule. Here the rules stay where they were found, in a copy of the search
+// tree without the branches that have none. The attributes j on the way to a rule imply its premise by earlier rules, so
+// they can stand for it. Step 2 then follows only the paths that lie within the set, and a node hands down those within A.
+//
+// Workers take the branches of the top in ascending order. That of j needs the rules in that of an earlier i only when
+// it adds i to a set. As it adds attributes in ascending order too, it seldom has to wait.
 
-// basisByConcepts returns the rules of the canonical basis that have at least minSupport objects.
-// If that is 0, the attributes must fit in a vector. Only then may there be known rules, for a basis
-// given those. Unless it hands over to basisByTree, it counts the rules in found, also if it is cut short.
-func basisByConcepts(r *run, k incidence, minSupport int, known []Rule, found *int) []Rule {
+// basisByConcepts prepares a search for the rules of the canonical basis that have at least minSupport objects.
+// If that is 0, the attributes must fit in a vector. Only then may there be known rules, for a basis given those.
+func basisByConcepts(r *run, k incidence, minSupport int, known []Rule) method[Rule] {
 	if k.height() < minSupport {
-		return nil
+		return func(*run, *atomic.Int64) []Rule { return nil }
 	}
 	s := newSearch(r, k, minSupport, false)
 	if minSupport == 0 {
@@ -52,98 +54,140 @@ func basisByConcepts(r *run, k incidence, minSupport int, known []Rule, found *i
 			}
 		}
 	} else if len(s.ranked) > basisVectorLimit {
-		return basisByTree(r, k, minSupport)
+		return func(r *run, _ *atomic.Int64) []Rule { return basisByTree(r, k, minSupport) }
 	}
 	type engine interface {
-		basis(*search, int, []Rule, *int) []Rule
+		basis(*search, int, []Rule) method[Rule]
 	}
-	return vectorWidths[vectorWidth(len(s.ranked))].(engine).basis(s, minSupport, known, found)
+	return vectorWidths[vectorWidth(len(s.ranked))].(engine).basis(s, minSupport, known)
 }
 
-// A basisSearch is one run of LinCbO. It has one worker, as each rule is needed from the moment that it is found.
+func (widthOf[V]) basis(s *search, minSupport int, known []Rule) method[Rule] {
+	return newBasisSearch[V](s, minSupport, known).run
+}
+
+// A premiseTree holds rules. The labels on the path to a rule descend, and are its premise or stand for it.
+// Its slices have an element for each label in a vector, in their order.
+type premiseTree[V vector] struct {
+	toRules, toTrees V // the labels that end the path of a rule, and those that lead on; one may do both
+	implied          []*V
+	trees            []premiseTree[V]
+}
+
+func (t *premiseTree[V]) addRule(r *run, label int32, implied *V) {
+	vectorAdd(&t.toRules, label)
+	t.implied = resize(r, t.implied, len(t.implied)+1)
+	t.implied[len(t.implied)-1] = implied
+}
+
+func (t *premiseTree[V]) addTree(r *run, label int32) *premiseTree[V] {
+	vectorAdd(&t.toTrees, label)
+	t.trees = resize(r, t.trees, len(t.trees)+1)
+	return &t.trees[len(t.trees)-1]
+}
+
+func (t *premiseTree[V]) hasLabelIn(set *V) bool {
+	var common uint64
+	for i := range len(*set) {
+		common |= (t.toRules[i] | t.toTrees[i]) & (*set)[i]
+	}
+	return common != 0
+}
+
+// A basisSearch is what the workers have in common, and only read.
 type basisSearch[V vector] struct {
-	r          *run
-	minSupport int32
-	all        V            // the attributes
-	workLeft   int          // turns of inner loops until the next check for cancellation
-	explorer   *explorer[V] // nil unless an expert is to be asked about each rule
-
-	ranks []int32 // of each attribute
-
-	// The rules so far, by number. The first so many were known beforehand.
-	known    int
-	premises []V
-	closures []V // of the premises
-	supports []int32
+	minSupport    int32
+	objects       int32
+	ranked, ranks []int32 // the attribute of each rank, and the rank of each attribute
+	all           V
+	top           basisNode[V]   // with its rows and extensions
+	least         V              // the least set that respects the known rules
+	known         premiseTree[V] // those rules
 }
 
-// A basisNode is a node on the present path of the search. One is reused for all nodes of a depth.
+// A basisNode is a node on the present path of a worker. One is reused for all nodes of a depth.
 type basisNode[V vector] struct {
 	vectorNode[V] // the rows of the extent
 	parent, child *basisNode[V]
 	intent, open  V
-	reachable     V              // intent and open together: all sets below the node lie within it
-	extensions    []extension[V] // for each open attribute
+	reachable     V // intent and open together: all sets below the node lie within it
 
-	// buckets[m], for an open m, is the rules whose premise lies within reachable and has m as its last
-	// attribute outside the intent. Many buckets are never read, so the rules that the parent
-	// has under the same m are copied only on first use: read a bucket with the method bucket.
-	buckets   [][]bucketRule
-	inherited V // the attributes for which that has been done
+	// For each open attribute. After step 3, a closure is replaced by the part of it that the rules were seen to give.
+	extensions []extension[V]
+
+	tree premiseTree[V] // the rules found at and below the node so far
+
+	// The trees at the ends of all paths within the intent, if they have an open label. Many nodes
+	// never need them, so they are listed on first use, by findSubtrees.
+	subtrees []*premiseTree[V]
 }
 
-// A bucketRule is the number of a rule, with the first word of its premise, which mostly settles whether it applies.
-type bucketRule struct {
-	lowWord uint64
-	id      int32
-}
+func newBasisSearch[V vector](s *search, minSupport int, known []Rule) *basisSearch[V] {
+	b := &basisSearch[V]{minSupport: int32(minSupport), objects: int32(s.k.height()), ranked: s.ranked}
+	b.ranks, b.all = positions(s.ranked, s.k.width()), vectorOf[V](span(0, len(s.ranked)))
 
-func newBasisNode[V vector](r *run, parent *basisNode[V], attributes int) *basisNode[V] {
-	extensions, buckets := resize(r, []extension[V](nil), attributes), resize(r, [][]bucketRule(nil), attributes)
-	return &basisNode[V]{parent: parent, extensions: extensions, buckets: buckets}
-}
-
-// basis is basisByConcepts with one type of vector.
-func (widthOf[V]) basis(s *search, minSupport int, known []Rule, found *int) []Rule {
-	b, top := newBasisSearch[V](s, minSupport, known)
-	defer func() { *found = len(b.supports) - b.known }()
-
-	// The least set that respects the known rules is a pseudo-intent unless it is an intent.
-	// Every node respects that rule, so it is in no bucket.
-	least := b.ranksOf(closureOfRules(s.r, s.k.columns(s.r).sizes(), known).closureOf(Set{}))
-	if top.intent != least {
-		b.addRule(&least, &top.intent, int32(s.k.height()))
-	}
-	b.search(top)
-	return b.rules(s)
-}
-
-// newBasisSearch returns a search that has only the known rules, and its root.
-func newBasisSearch[V vector](s *search, minSupport int, known []Rule) (*basisSearch[V], *basisNode[V]) {
-	b := &basisSearch[V]{r: s.r, minSupport: int32(minSupport), all: vectorOf[V](span(0, len(s.ranked)))}
-	b.ranks, b.known = positions(s.ranked, s.k.width()), len(known)
-	s.r.progress("rules", 0, 0)
-
-	// The root is the top concept. All other attributes are open to it, and it has no rules to inherit.
-	top := newBasisNode[V](s.r, nil, len(s.ranked))
+	// The root is the top concept. All other attributes are open to it.
+	top := &b.top
 	top.load(s.r, newListRoot(s))
-	top.intent, top.reachable, top.inherited = b.all, b.all, b.all
+	top.intent, top.reachable = b.all, b.all
 	for i := range top.rows {
 		vectorAnd(&top.intent, &top.rows[i].bits)
 	}
 	vectorMinus(&top.open, &b.all, &top.intent)
+	top.extensions = allocate[extension[V]](s.r, len(s.ranked))
+	top.findExtensions(s.r, &top.open, top.extensions)
 
+	if len(known) > 0 {
+		b.least = b.ranksOf(closureOfRules(s.r, s.k.columns(s.r).sizes(), known).closureOf(Set{}))
+	}
+	rules := allocate[vectorRule[V]](s.r, len(known))
 	for i, rule := range known {
 		s.r.tick(i)
-		premise, closure := b.ranksOf(rule.Premise), b.ranksOf(rule.Conclusion)
-		vectorOr(&closure, &premise) // for a known rule it may be only a part of the closure
-		id := b.addRule(&premise, &closure, int32(rule.Support))
-		if m := vectorLastOutside(&premise, &top.intent); m >= 0 {
-			b.addToBucket(top, m, id)
-		}
+		rules[i] = vectorRule[V]{premise: b.ranksOf(rule.Premise), implied: b.ranksOf(rule.Conclusion)}
+		vectorMinus(&rules[i].premise, &rules[i].premise, &top.intent)
 	}
-	return b, top
+	b.known.build(s.r, rules, sequence(0, len(rules)))
+	return b
 }
+
+// A vectorRule is a rule over ranks. What it implies may include its premise.
+type vectorRule[V vector] struct {
+	premise, implied V
+	support          int32
+}
+
+// build fills an empty tree with the rules of some numbers, and uses up their premises.
+// It returns what those with an empty premise imply, or nil.
+func (t *premiseTree[V]) build(r *run, rules []vectorRule[V], numbers []int32) (implied *V) {
+	r.check()
+	var none V
+	last := func(i int32) int32 { return vectorLastOutside(&rules[i].premise, &none) }
+	slices.SortFunc(numbers, func(i, j int32) int {
+		r.tick(int(i ^ j)) // as good as a counter
+		return int(last(i) - last(j))
+	})
+	for ; len(numbers) > 0 && last(numbers[0]) < 0; numbers = numbers[1:] {
+		implied = cmp.Or(implied, &rules[numbers[0]].implied)
+		vectorOr(implied, &rules[numbers[0]].implied)
+	}
+	for len(numbers) > 0 {
+		label, n := last(numbers[0]), 0
+		for ; n < len(numbers) && last(numbers[n]) == label; n++ {
+			rules[numbers[n]].premise[label/wordBits] &^= bit(label)
+		}
+		var below premiseTree[V]
+		if byLabel := below.build(r, rules, numbers[:n]); byLabel != nil {
+			t.addRule(r, label, byLabel)
+		}
+		if !below.isEmpty() {
+			*t.addTree(r, label) = below
+		}
+		numbers = numbers[n:]
+	}
+	return implied
+}
+
+func (t *premiseTree[V]) isEmpty() bool { return len(t.implied)+len(t.trees) == 0 }
 
 func (b *basisSearch[V]) ranksOf(attributes Set) (ranks V) {
 	for m := range attributes.All() {
@@ -152,42 +196,154 @@ func (b *basisSearch[V]) ranksOf(attributes Set) (ranks V) {
 	return ranks
 }
 
-// search finds the rules at and below a node.
-func (b *basisSearch[V]) search(n *basisNode[V]) {
-	const extensionWork = 8 // what an extension costs apart from its rows, in turns of inner loops
+// attributesOf is the inverse of ranksOf, but for the form of its result.
+func (b *basisSearch[V]) attributesOf(ranks *V, words []uint64) {
+	clear(words)
+	for w := range len(*ranks) {
+		for x := (*ranks)[w]; x != 0; x &= x - 1 {
+			setBit(words, b.ranked[lowBit(w, x)])
+		}
+	}
+}
 
-	n.findExtensions(b.r, &n.open, n.extensions) // step 1, for every j at once
+// A basisWorker searches some branches of the top.
+type basisWorker[V vector] struct {
+	*basisSearch[V]
+	r        *run
+	top      *basisNode[V]
+	workLeft int          // turns of inner loops until the next pause
+	pause    func()       // is called after a check for cancellation
+	explorer *explorer[V] // nil unless an expert is to be asked about each rule
 
+	// The branches of the top that the worker has not yet seen to be finished are those from awaited on.
+	branches []topBranch
+	awaited  int32
+
+	rules       [][]vectorRule[V] // in blocks that never move, as edges point into them
+	uncounted   int64             // the rules since the last pause
+	treeSlab    slab[premiseTree[V]]
+	impliedSlab slab[*V]
+	paths       []*premiseTree[V] // scratch space of follow
+}
+
+// A topBranch tells when the search has left a branch of the top, and whether that was at its end.
+type topBranch struct {
+	left     chan struct{}
+	finished bool
+}
+
+func (b *basisSearch[V]) newWorker(r *run, top basisNode[V]) *basisWorker[V] {
+	top.subtrees = []*premiseTree[V]{&b.known, &top.tree}
+	return &basisWorker[V]{basisSearch: b, r: r, top: &top}
+}
+
+// run finds the rules, in any order.
+func (b *basisSearch[V]) run(r *run, found *atomic.Int64) []Rule {
+	r.progress("rules", 0, 0)
+	// The workers share the extensions and the tree of the top, which has all labels from the start. Each writes only to its own branches.
+	top, branches := b.top, make([]topBranch, len(b.ranked))
+	top.extensions = append(allocate[extension[V]](r, len(branches))[:0], top.extensions...)
+	top.tree = premiseTree[V]{b.all, b.all, slices.Repeat([]*V{&top.intent}, len(branches)), allocate[premiseTree[V]](r, len(branches))}
+	for j := range branches {
+		branches[j].left = make(chan struct{})
+	}
+	var taken, started atomic.Int32
+	workers := max(1, min(r.Workers, len(branches)))
+	rules := make([][][]vectorRule[V], workers)
+	work := func(report func()) {
+		w := b.newWorker(r, top)
+		w.branches = branches
+		w.pause = func() {
+			r.checkLimit(found.Add(w.uncounted), "rules")
+			w.uncounted = 0
+			report()
+		}
+		for j := taken.Add(1) - 1; int(j) < len(branches); j = taken.Add(1) - 1 {
+			w.searchBranch(j)
+		}
+		w.pause()
+		rules[started.Add(1)-1] = w.rules
+	}
+	lead := func(startHelpers func()) {
+		work(func() {
+			if n := found.Load(); n > 0 {
+				r.progress("rules", int(n), 0)
+			}
+			startHelpers()
+		})
+	}
+	r.together(workers-1, soloTime, lead, func() { work(func() {}) })
+
+	// The least set that respects the known rules is a pseudo-intent unless it is an intent.
+	blocks := slices.Concat(rules...)
+	if b.least != top.intent {
+		blocks = append(blocks, []vectorRule[V]{{b.least, top.intent, b.objects}})
+	}
+	return b.restore(r, blocks)
+}
+
+// searchBranch finds the rules whose premises add j last to the top intent.
+func (w *basisWorker[V]) searchBranch(j int32) {
+	top, branch := w.top, &w.branches[j]
+	defer close(branch.left)
+	if vectorHas(&top.open, j) {
+		// The extension itself needs the branches of the earlier attributes in its closure.
+		var earlier V
+		for i := range j / wordBits {
+			earlier[i] = top.open[i]
+		}
+		earlier[j/wordBits] = top.open[j/wordBits] & (bit(j) - 1)
+		needed := top.extensions[j].closure
+		vectorAnd(&needed, &earlier)
+		w.await(vectorLastOutside(&needed, &top.intent))
+		implied, last := w.closeExtension(top, j)
+		if implied != nil {
+			top.tree.implied[j] = implied
+		}
+		if last == j && w.searchChild(top, j, &earlier) {
+			w.keepTree(&top.tree.trees[j], top.child)
+		}
+	}
+	branch.finished = true
+}
+
+// await waits until the branches of the top up to that of j are finished.
+func (w *basisWorker[V]) await(j int32) {
+	for ; w.awaited <= j; w.awaited++ {
+		branch := &w.branches[w.awaited]
+		if <-branch.left; !branch.finished {
+			w.r.fail(nil) // its worker has the error
+		}
+	}
+}
+
+// search finds the rules at and below a node whose extensions are known.
+func (w *basisWorker[V]) search(n *basisNode[V]) {
 	// viable is the attributes before j that are worth a try below its child. One that fails the
 	// canonicity test here, because it brings in a later attribute, fails below every child that lacks
 	// this witness. So it is left out until j comes to the witness, as in FCbO.
 	var viable V
-	for w := range len(viable) {
-		for x := n.open[w]; x != 0; x &= x - 1 {
-			j := lowBit(w, x)
+	for i := range len(viable) {
+		for x := n.open[i]; x != 0; x &= x - 1 {
+			j := lowBit(i, x)
 			e := &n.extensions[j]
-			b.workLeft -= extensionWork + len(n.rows)
-			if b.workLeft < 0 {
-				b.workLeft = workBetweenPauses
-				b.r.check()
-				b.r.progress("rules", len(b.supports)-b.known, 0)
-				if b.explorer != nil {
-					b.explorer.lookAheadIfDue()
-				}
-			}
 			vectorOr(&viable, &e.retry)
-			if e.support < b.minSupport {
+			if e.support < w.minSupport {
 				continue
 			}
-			vectorAnd(&e.closure, &b.all) // with no rows, it has every bit of the vector
-
-			switch last := b.closeExtension(n, j); last {
-			case j: // step 4
-				var open V
-				if vectorMinus(&open, &viable, &e.closure) && (b.explorer == nil || !b.explorer.isSettled(&e.closure, &open)) {
-					b.searchChild(n, j, &open)
+			if j >= w.awaited {
+				w.await(j)
+			}
+			implied, last := w.closeExtension(n, j)
+			if implied != nil {
+				n.tree.addRule(w.r, j, implied)
+			}
+			switch last {
+			case j:
+				if w.searchChild(n, j, &viable) {
+					w.keepTree(n.tree.addTree(w.r, j), n.child)
 				}
-				vectorAdd(&viable, j)
+				viable[i] |= x & -x
 			case notOpen: // no child has the witness, so j is never tried again below n
 			default:
 				vectorAdd(&n.extensions[last].retry, j)
@@ -208,171 +364,212 @@ func (n *basisNode[V]) lastAdded(set *V) int32 {
 	return vectorLastOutside(set, &n.intent)
 }
 
-// closeExtension does steps 2 and 3 for the extension of a node by j. It returns lastAdded of the
-// set that the rules then lead to: the closure in the context, or the first that fails the test.
-func (b *basisSearch[V]) closeExtension(n *basisNode[V], j int32) int32 {
-	e, set := &n.extensions[j], n.intent
+// closeExtension does steps 2 and 3 for the extension of a node by j. It returns the closure if it has found a rule, and
+// lastAdded of the set that the rules lead to: the closure in the context, or the first that fails the test.
+func (w *basisWorker[V]) closeExtension(n *basisNode[V], j int32) (implied *V, last int32) {
+	const extensionWork = 8 // what an extension costs apart from its rows, in turns of inner loops
+	w.workLeft -= (extensionWork + len(n.rows)) * len(n.open)
+	if w.workLeft < 0 {
+		w.workLeft = workBetweenPauses
+		w.r.check()
+		w.pause()
+	}
+	e := &n.extensions[j]
+	vectorAnd(&e.closure, &w.all) // with no rows, it has every bit of the vector
+
+	// Step 2 starts from what the rules gave for j at the parent, which mostly settles it.
+	set := n.intent
 	vectorAdd(&set, j)
-	for set != e.closure {
-		// One pass over the rules that may apply: those in the buckets of the added attributes, the last first.
-		before := set
-		for w := len(set) - 1; w >= 0; w-- {
-			for x := before[w] &^ n.intent[w]; x != 0; {
-				high := bits.Len64(x) - 1
-				x &^= bit(high)
-				if b.applyBucket(n, int32(w*64+high), j, &set) {
-					return n.lastAdded(&set)
+	if n.parent != nil {
+		vectorOr(&set, &n.parent.extensions[j].closure)
+	}
+	last = n.lastAdded(&set)
+	if last == j && set != e.closure {
+		if w.stopsShort(n, j, &set) {
+			implied = w.addRule(n, &set, e)
+			set = e.closure
+		}
+		last = n.lastAdded(&set)
+	}
+	e.closure = set
+	return implied, last
+}
+
+// stopsShort applies the rules to a set that extends a node by j. It reports whether they
+// stop before the set has grown to its closure in the context or fails the canonicity test.
+func (w *basisWorker[V]) stopsShort(n *basisNode[V], j int32, set *V) bool {
+	closure, start := &n.extensions[j].closure, n
+	w.paths = w.paths[:0]
+	// With few extensions, it costs less to start from the parent's subtrees each time than to list the node's.
+	const fewExtensions = 4
+	if len(n.subtrees) == 0 && countBits(vectorSlice(&n.open)) <= fewExtensions {
+		start, w.paths = n.parent, append(w.paths, &n.tree)
+	}
+	subtrees := w.findSubtrees(start)
+
+	// Each round follows the labels that the round before has added. Trees are listed
+	// after those above them, and a rule that is new to this node is likeliest in the last.
+	for old := start.intent; ; {
+		var added V
+		if !vectorMinus(&added, set, &old) {
+			return true
+		}
+		old = *set
+		for _, trees := range [...][]*premiseTree[V]{w.paths, subtrees} {
+			w.workLeft -= len(trees) * len(added)
+			for at := len(trees) - 1; at >= 0; at-- {
+				if t := trees[at]; t.hasLabelIn(&added) {
+					w.follow(t, &added, &old, set)
+					if *set != old && (*set == *closure || n.lastAdded(set) != j) {
+						return false
+					}
 				}
 			}
 		}
-		if set == before {
-			// The set respects the rules of all smaller pseudo-intents, and is no intent.
-			if b.explorer != nil && b.explorer.refutes(n, &set, e) {
-				continue // with a smaller closure
-			}
-			b.addToBucket(n, j, b.addRule(&set, &e.closure, e.support))
-			break
-		}
 	}
-	return n.lastAdded(&e.closure)
 }
 
-// applyBucket applies the rules of bucket m to a set that extends a node by j. It stops, and reports
-// true, once the set has grown to its closure in the context or fails the canonicity test.
-func (b *basisSearch[V]) applyBucket(n *basisNode[V], m, j int32, set *V) (done bool) {
-	rules, closure := b.bucket(n, m), &n.extensions[j].closure
-	b.workLeft -= len(rules)
-	lacked := ^(*set)[0]
-	for _, rule := range rules {
-		if rule.lowWord&lacked == 0 && (len(*set) == 1 || vectorLastOutside(&b.premises[rule.id], set) < 0) {
-			vectorOr(set, &b.closures[rule.id])
-			if *set == *closure || n.lastAdded(set) != j {
-				return true
-			}
-			lacked = ^(*set)[0]
+// follow goes along some first labels of a tree, and on from there along all paths within a set. It adds what
+// the rules on the way imply to another set, and appends the trees that it comes to to w.paths.
+func (w *basisWorker[V]) follow(t *premiseTree[V], first, within, implied *V) {
+	rules, trees := 0, 0 // those of the earlier words
+	for i := range len(*first) {
+		for x := t.toRules[i] & (*first)[i]; x != 0; x &= x - 1 {
+			vectorOr(implied, t.implied[rules+countBelow(t.toRules[i], x)])
 		}
+		for x := t.toTrees[i] & (*first)[i]; x != 0; x &= x - 1 {
+			below := &t.trees[trees+countBelow(t.toTrees[i], x)]
+			w.paths = append(w.paths, below)
+			if below.hasLabelIn(within) {
+				w.follow(below, within, within, implied)
+			}
+		}
+		rules += bits.OnesCount64(t.toRules[i])
+		trees += bits.OnesCount64(t.toTrees[i])
 	}
-	return false
 }
 
-// searchChild searches the child of a node by attribute j, with some attributes open.
-func (b *basisSearch[V]) searchChild(n *basisNode[V], j int32, open *V) {
+// countBelow returns how many bits of a word are below the lowest of x.
+func countBelow(word, x uint64) int { return bits.OnesCount64(word & (x&-x - 1)) }
+
+// findSubtrees returns the field of that name, and works it out if this is its first use.
+func (w *basisWorker[V]) findSubtrees(n *basisNode[V]) []*premiseTree[V] {
+	if len(n.subtrees) > 0 {
+		return n.subtrees
+	}
+	inherited := w.findSubtrees(n.parent)
+	var added V
+	vectorMinus(&added, &n.intent, &n.parent.intent)
+
+	// The list is its own queue. The inherited trees have been followed along the parent's intent already.
+	trees, labels := append(n.subtrees, inherited...), &added
+	for at := 0; at < len(trees); at++ {
+		if at == len(inherited) {
+			labels = &n.intent
+		}
+		t, before := trees[at], 0
+		for i := range len(added) {
+			for x := t.toTrees[i] & (*labels)[i]; x != 0; x &= x - 1 {
+				trees = append(trees, &t.trees[before+countBelow(t.toTrees[i], x)])
+			}
+			before += bits.OnesCount64(t.toTrees[i])
+		}
+	}
+	w.workLeft -= len(trees) * len(added)
+	kept := 0
+	for _, t := range trees {
+		trees[kept] = t
+		kept += oneIf(t.hasLabelIn(&n.open))
+	}
+	trees = append(trees[:kept], &n.tree)
+	if cap(trees) > cap(n.subtrees) {
+		w.r.reserve(bytesOf(trees) - bytesOf(n.subtrees))
+	}
+	n.subtrees = trees
+	return trees
+}
+
+// addRule does step 3, and returns the closure. An explorer may first make that smaller, so that no rule is left.
+func (w *basisWorker[V]) addRule(n *basisNode[V], premise *V, e *extension[V]) *V {
+	for w.explorer != nil && w.explorer.refutes(n, premise, e) {
+		if e.closure == *premise {
+			return nil
+		}
+	}
+	const firstBlock, largestBlock = 16, 1024
+	last := len(w.rules) - 1
+	if last < 0 || len(w.rules[last]) == cap(w.rules[last]) {
+		last++
+		w.rules = append(w.rules, allocate[vectorRule[V]](w.r, min(firstBlock*(last+1), largestBlock))[:0])
+	}
+	at := len(w.rules[last])
+	w.rules[last] = append(w.rules[last], vectorRule[V]{*premise, e.closure, e.support})
+	w.uncounted++
+	if e.support == 0 {
+		return &w.all // which is the same, and likelier to be in the cache
+	}
+	return &w.rules[last][at].implied
+}
+
+// searchChild does step 4: it searches the child of a node by attribute j, to which
+// some attributes may be open. It reports whether it has found rules, which are then in the child's tree.
+func (w *basisWorker[V]) searchChild(n *basisNode[V], j int32, viable *V) bool {
+	var open V
+	intent := &n.extensions[j].closure
+	if !vectorMinus(&open, viable, intent) || w.explorer != nil && w.explorer.isSettled(intent, &open) {
+		return false
+	}
 	if n.child == nil {
-		n.child = newBasisNode(b.r, n, len(n.buckets))
+		n.child = &basisNode[V]{parent: n, extensions: allocate[extension[V]](w.r, len(n.extensions))}
 	}
 	child := n.child
-	child.intent, child.open = n.extensions[j].closure, *open
-	child.reachable = child.intent
-	vectorOr(&child.reachable, open)
-	child.project(b.r, n.rows, j)
-	child.merge(open)
+	child.intent, child.open, child.reachable = *intent, open, *intent
+	vectorOr(&child.reachable, &open)
+	child.subtrees = child.subtrees[:0]
+	child.project(w.r, n.rows, j)
+	child.merge(&open)
+	child.findExtensions(w.r, &open, child.extensions) // step 1, for every attribute at once
+	w.search(child)
+	return !child.tree.isEmpty()
+}
 
-	// The buckets still hold the rules of the previous node of this depth.
-	var empty V
-	child.inherited = empty
-	for w := range len(empty) {
-		for x := (*open)[w]; x != 0; x &= x - 1 {
-			m := lowBit(w, x)
-			child.buckets[m] = child.buckets[m][:0]
-		}
+// keepTree moves the tree of a node to memory of its own, and leaves the node an empty one.
+func (w *basisWorker[V]) keepTree(to *premiseTree[V], n *basisNode[V]) {
+	*to = n.tree
+	to.implied = append(w.impliedSlab.take(len(to.implied), w.r.reserve)[:0], to.implied...)
+	to.trees = append(w.treeSlab.take(len(to.trees), w.r.reserve)[:0], to.trees...)
+	n.tree = premiseTree[V]{implied: n.tree.implied[:0], trees: n.tree.trees[:0]}
+}
+
+// restore returns rules in the context's own numbering of the attributes.
+func (b *basisSearch[V]) restore(r *run, blocks [][]vectorRule[V]) []Rule {
+	starts, n := make([]int, len(blocks)), 0
+	for i, block := range blocks {
+		starts[i], n = n, n+len(block)
 	}
-
-	// A rule stays in its bucket, and is inherited on demand, unless the child's intent has the attribute of
-	// that bucket. Then it moves to the last attribute that it still lacks. If there is none, the intent
-	// and all sets below respect the rule.
-	for w := range len(empty) {
-		for x := child.intent[w] &^ n.intent[w]; x != 0; x &= x - 1 {
-			rules := b.bucket(n, lowBit(w, x))
-			b.workLeft -= len(rules)
-			for _, rule := range rules {
-				if rule.lowWord&^child.reachable[0] != 0 {
-					continue
+	r.checkLimit(int64(n), "rules")
+	rules := allocate[Rule](r, n)
+	r.each("", len(blocks), 1, func() func(int) {
+		a, words := r.arena(), wordsFor(len(b.ranks))
+		premise, conclusion, all := make([]uint64, words), make([]uint64, words), make([]uint64, words)
+		b.attributesOf(&b.all, all)
+		return func(i int) {
+			for at := range blocks[i] {
+				rule := &blocks[i][at]
+				b.attributesOf(&rule.premise, premise)
+				if rule.implied == b.all {
+					for w := range all {
+						conclusion[w] = all[w] &^ premise[w]
+					}
+				} else {
+					vectorMinus(&rule.implied, &rule.implied, &rule.premise)
+					b.attributesOf(&rule.implied, conclusion)
 				}
-				premise := &b.premises[rule.id]
-				if m := vectorLastOutside(premise, &child.intent); m >= 0 && vectorLastOutside(premise, &child.reachable) < 0 {
-					b.addToBucket(child, m, int(rule.id))
-				}
+				rules[starts[i]+at] = Rule{a.copyWords(premise), a.copyWords(conclusion), int(rule.support), 1}
 			}
 		}
-	}
-
-	// The later children need the rules that are found below this one. Their premises all add j last to n.
-	firstNew := len(b.supports)
-	b.search(child)
-	for id := firstNew; id < len(b.supports); id++ {
-		b.addToBucket(n, j, id)
-	}
-}
-
-// bucket returns the bucket of an open attribute, with the rules that it inherits.
-func (b *basisSearch[V]) bucket(n *basisNode[V], m int32) []bucketRule {
-	if vectorHas(&n.inherited, m) {
-		return n.buckets[m]
-	}
-	vectorAdd(&n.inherited, m)
-	parentRules, own := b.bucket(n.parent, m), len(n.buckets[m])
-	b.workLeft -= len(parentRules)
-
-	// Append the parent's rules whose premise is reachable. The two filters have no branch: they
-	// write each rule at the end, and move the end past it only if it is to stay.
-	rules, end := resize(b.r, n.buckets[m], own+len(parentRules)), own
-	unreachable := ^n.reachable[0]
-	for _, rule := range parentRules {
-		rules[end] = rule
-		end += oneIf(rule.lowWord&unreachable == 0)
-	}
-	// What a premise has after m is in the intent. So if m is in the first word, that word has settled it.
-	if m >= 64 {
-		unsettled := rules[own:end]
-		end = own
-		for _, rule := range unsettled {
-			rules[end] = rule
-			end += oneIf(vectorLastOutside(&b.premises[rule.id], &n.reachable) < 0)
-		}
-	}
-	n.buckets[m] = rules[:end]
-	return rules[:end]
-}
-
-func (b *basisSearch[V]) addToBucket(n *basisNode[V], m int32, id int) {
-	rules := resize(b.r, n.buckets[m], len(n.buckets[m])+1)
-	rules[len(rules)-1] = bucketRule{b.premises[id][0], int32(id)}
-	n.buckets[m] = rules
-}
-
-// addRule records the rule of a pseudo-intent, and returns its number.
-func (b *basisSearch[V]) addRule(premise, closure *V, support int32) int {
-	id := len(b.supports)
-	b.r.checkLimit(int64(id+1-b.known), "rules")
-	b.premises = resize(b.r, b.premises, id+1)
-	b.closures = resize(b.r, b.closures, id+1)
-	b.supports = resize(b.r, b.supports, id+1)
-	b.premises[id], b.closures[id], b.supports[id] = *premise, *closure, support
-	return id
-}
-
-// rules returns what was found, in the context's own numbering of the attributes.
-func (b *basisSearch[V]) rules(s *search) []Rule {
-	premises, closures, supports := b.premises[b.known:], b.closures[b.known:], b.supports[b.known:]
-	n := len(supports)
-	b.r.progress("rules", n, n)
-	// The premise of rule i is side 2i, and its conclusion side 2i+1.
-	sides := buildMatrix(b.r, 2*n, func(a *arena, at int) Set {
-		side := premises[at/2]
-		if at%2 == 1 {
-			vectorMinus(&side, &closures[at/2], &side)
-		}
-		return vectorSet(a, &side)
 	})
-	// To turn ranks into attributes, move the columns of that matrix.
-	columns := newMatrix(b.r, s.k.width())
-	columns.place(sides.transpose(b.r, len(s.ranked)), s.ranked)
-	sides = columns.transpose(b.r, len(sides))
-
-	rules := resize(b.r, []Rule(nil), n)
-	for id := range rules {
-		rules[id] = Rule{Premise: sides[2*id], Conclusion: sides[2*id+1], Support: int(supports[id]), Confidence: 1}
-	}
+	r.progress("rules", n, n)
 	return rules
 }
 
@@ -402,19 +599,24 @@ func exploreByConcepts(e *exploration) {
 func (widthOf[V]) explore(e *exploration) {
 	s := &search{r: e.r, k: e.crosses(), ranked: sequence(0, e.k.attributes.n)}
 	slices.Reverse(s.ranked)
-	b, top := newBasisSearch[V](s, 0, e.rules)
-	b.explorer = &explorer[V]{exploration: e, search: b, top: top}
-	b.explorer.startWaiting()
-	b.search(top)
+	b := newBasisSearch[V](s, 0, e.rules)
+	w := b.newWorker(e.r, b.top)
+	w.explorer = &explorer[V]{exploration: e, search: b, top: w.top}
+	w.awaited = int32(len(s.ranked)) // there is no other worker
+	known := len(e.rules)
+	w.pause = func() {
+		e.r.progress("rules", len(e.rules)-known, 0)
+		w.explorer.lookAheadIfDue()
+	}
+	e.r.progress("rules", 0, 0)
+	w.explorer.startWaiting()
+	w.search(w.top)
 }
 
 func (x *explorer[V]) attributesOf(ranks *V) Set {
-	list := appendVector(nil, ranks)
-	for at, rank := range list {
-		list[at] = int32(x.k.attributes.n) - 1 - rank
-	}
-	slices.Reverse(list)
-	return setOfList(list)
+	words := make([]uint64, wordsFor(x.k.attributes.n))
+	x.search.attributesOf(ranks, words)
+	return setOfWords(words)
 }
 
 // refutes asks about the rule from a set to the closure of an extension of a node. If the answer is a counterexample,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -434,56 +433,113 @@ func (b *resultBuffer[T]) flush() {
 	})
 }
 
-// race runs two methods for the same result, and returns that of the first to end. The serial one gets one
-// worker, and the parallel one all others; if there is only one, they take turns. Each may use half the memory.
-// If that is too little for one, both are stopped, and retry runs alone with all of it.
-func race[T any](r *run, serial, parallel, retry func(*run) T) T {
+// A method is one way to a list of results. It adds to found as it comes upon them.
+type method[T any] func(r *run, found *atomic.Int64) []T
+
+// race runs two methods for the same results, and returns those of the first to end. They take turns, each with all
+// workers and half the memory. Only the first reports progress.
+func race[T any](r *run, first, second method[T]) []T {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	var (
 		firstToEnd sync.Once
-		result     T
+		results    []T
 		err        error
 	)
-	// compete runs a method, and then cancels the other. It calls afterTurn, unless nil, every raceTurn.
-	compete := func(method func(*run) T, workers int, progress func(string, int, int), afterTurn func()) {
+	methods := [...]method[T]{first, second}
+	t := &turns{start: time.Now(), over: ctx.Done(), mayOverlap: r.Workers > 1, changed: make(chan struct{})}
+	t.ends[0].Store(int64(raceTurn))
+	compete := func(i int, progress func(string, int, int)) {
 		defer cancel()
 		opts := r.Options
-		opts.Workers, opts.Progress = workers, progress
-		opts.MaxBytes = max(1, (r.MaxBytes-r.held.Load())/2)
-		value, failure := execute(ctx, &opts, func(inner *run) T {
-			inner.advice = r.advice
-			if afterTurn != nil {
-				began := time.Now()
-				inner.onCheck = func() {
-					if time.Since(began) >= raceTurn {
-						afterTurn()
-						began = time.Now()
-					}
-				}
-			}
-			return method(inner)
+		opts.Progress, opts.MaxBytes = progress, max(1, (r.MaxBytes-r.held.Load())/2)
+		value, failure := execute(ctx, &opts, func(inner *run) []T {
+			inner.advice, inner.onCheck = r.advice, func() { t.await(i) }
+			return methods[i](inner, &t.found[i])
 		})
-		firstToEnd.Do(func() { result, err = value, failure })
+		firstToEnd.Do(func() { results, err = value, failure })
 	}
-	// Either way, only the method on this goroutine reports progress.
-	if r.Workers > 1 {
-		lead := func(startHelpers func()) { compete(serial, 1, r.Progress, startHelpers) }
-		r.together(1, soloTime, lead, func() { compete(parallel, r.Workers-1, nil, nil) })
-	} else {
-		// The serial method is a coroutine, which yields after each turn and is resumed after each of the other's.
-		resume, stop := iter.Pull(func(yield func(struct{}) bool) { compete(serial, 1, nil, func() { yield(struct{}{}) }) })
-		defer stop()
-		if _, paused := resume(); paused {
-			compete(parallel, 1, r.Progress, func() { resume() })
-		}
+	lead := func(startSecond func()) {
+		t.startSecond = startSecond
+		compete(0, r.Progress)
 	}
+	r.together(1, 0, lead, func() { compete(1, nil) })
 	r.check()
+	// Most memory goes to the results, which both need. If it runs short, the one that is
+	// ahead is the first to finish with all of it, or to find that this is not enough.
 	if errors.As(err, new(memoryError)) {
-		return retry(r)
+		return methods[oneIf(t.found[1].Load() >= t.found[0].Load())](r, new(atomic.Int64))
 	}
 	if err != nil {
 		r.fail(err)
 	}
-	return result
+	return results
+}
+
+// turns shares out time between the two methods of a race. Both must find all results, so a turn goes to the one that
+// has found more for its time. If that one then stalls, it has at most the time in which the other would catch up.
+type turns struct {
+	start       time.Time
+	over        <-chan struct{}
+	mayOverlap  bool // a method that overstays its turn need not be waited for, as there is more than one worker
+	startSecond func()
+	found       [2]atomic.Int64
+	ends        [2]atomic.Int64 // of each method's turn, as the time since start; 0 while it has none
+
+	mu      sync.Mutex
+	running int
+	spent   [2]time.Duration // on the turns before this one
+	changed chan struct{}    // is closed when running changes
+}
+
+const (
+	longestTurn = 20 * time.Millisecond
+	leastShare  = 16 // the method that is behind has one part in so many of the time
+	// Until the second method has had a turn, it is taken to need so long for a result.
+	presumedPace = 50 * time.Microsecond
+)
+
+// await returns when it is the turn of a method, or the race is over.
+func (t *turns) await(method int) {
+	for int64(time.Since(t.start)) >= t.ends[method].Load() {
+		running, changed := t.advance()
+		if running == method {
+			return
+		}
+		var overdue <-chan time.Time // an Enumerator may go on for long without a result, and so without a check
+		if t.mayOverlap {
+			overdue = time.After(2 * longestTurn)
+		}
+		select {
+		case <-changed:
+		case <-overdue:
+		case <-t.over:
+			return
+		}
+	}
+}
+
+// advance begins the next turn if this one is up. It returns whose turn it is then.
+func (t *turns) advance() (running int, changed <-chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Since(t.start)
+	if int64(now) < t.ends[t.running].Load() {
+		return t.running, t.changed
+	}
+	t.spent[t.running] = now - t.spent[1-t.running]
+	length := min(max(raceTurn, now/(2*leastShare)), longestTurn)
+	pace := func(i int) time.Duration { return max(t.spent[i], presumedPace) / time.Duration(t.found[i].Load()+1) }
+	next := oneIf(pace(1) < pace(0))
+	if t.spent[1-next]+length < now/leastShare {
+		next = 1 - next
+	}
+	t.ends[1-next].Store(0)
+	t.ends[next].Store(int64(now + length))
+	if next != t.running {
+		close(t.changed)
+		t.running, t.changed = next, make(chan struct{})
+		t.startSecond()
+	}
+	return t.running, t.changed
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bits-and-blooms/bitset"
 )
@@ -44,17 +45,20 @@ func (k *Context) PseudoIntents(ctx context.Context, opts *Options) (iter.Seq[Ru
 		r.advice = basisAdvice
 		c, results := clarifyColumns(r, k.crosses, 0), &resultSink[Rule]{r: r, items: "rules", yield: yield}
 		c.eachClassRule(results.deliver)
-		irreducible := c.irreducible()
-		if hasFewIrreducible(irreducible, c.k.width()) || isWide(r, c.k) {
-			for _, rule := range sortRules(r, c.basis(irreducible, 0), c.k.width()) {
-				c.restoreRule(rule, results.deliver)
+		deliver := func(rule Rule) bool {
+			if !c.isClassRule(rule) {
+				results.deliver(c.restoreRule(rule, c.unions))
 			}
+			return true
+		}
+		irreducible := c.irreducible()
+		if !hasFewIrreducible(irreducible, c.k.width()) && !isWide(r, c.k) {
+			listPseudoIntents(r, c.k, irreducible, nil, deliver)
 			return
 		}
-		listPseudoIntents(r, c.k, irreducible, nil, func(rule Rule) bool {
-			c.restoreRule(rule, results.deliver)
-			return true
-		})
+		for _, rule := range sortRules(r, c.basis(irreducible, 0), c.k.width()) {
+			deliver(rule)
+		}
 	})
 }
 
@@ -170,11 +174,11 @@ type pseudoWorker struct {
 	buffer  *resultBuffer[Rule]
 }
 
-// pseudoIntents collects what listPseudoIntents yields. It counts the rules in found, also if it is cut short.
-func pseudoIntents(r *run, k incidence, irreducible Set, known []Rule, found *int) (rules []Rule) {
+// pseudoIntents collects what listPseudoIntents yields. It counts the rules in found.
+func pseudoIntents(r *run, k incidence, irreducible Set, known []Rule, found *atomic.Int64) (rules []Rule) {
 	listPseudoIntents(r, k, irreducible, known, func(rule Rule) bool {
 		rules = append(rules, rule)
-		*found = len(rules)
+		found.Add(1)
 		return true
 	})
 	return rules

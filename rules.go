@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -111,11 +112,12 @@ func basis(r *run, k incidence, minSupport int) (rules []Rule) {
 	if c.isWhole() {
 		return clarified
 	}
-	add := func(rule Rule) { rules = appendRule(r, rules, rule) }
-	c.eachClassRule(add)
-	for _, rule := range clarified {
-		c.restoreRule(rule, add)
-	}
+	rules = slices.DeleteFunc(clarified, c.isClassRule)
+	r.each("", len(rules), cheapGrain, func() func(int) {
+		unions := newUnionBuilder(r, c.classes, c.width)
+		return func(i int) { rules[i] = c.restoreRule(rules[i], unions) }
+	})
+	c.eachClassRule(func(rule Rule) { rules = appendRule(r, rules, rule) })
 	return rules
 }
 
@@ -123,7 +125,7 @@ func basis(r *run, k incidence, minSupport int) (rules []Rule) {
 func (c *clarification) basis(irreducible Set, minSupport int) []Rule {
 	byEngines := func(k incidence, irreducible Set) []Rule {
 		if minSupport > 0 {
-			return basisByConcepts(c.r, k, minSupport, nil, new(int))
+			return basisByConcepts(c.r, k, minSupport, nil)(c.r, new(atomic.Int64))
 		}
 		return raceForBasis(c.r, k, irreducible, nil)
 	}
@@ -191,23 +193,12 @@ func minimalRules(r *run, k incidence, complete, known []Rule) (rules []Rule) {
 
 // raceForBasis returns the basis given some known rules, from the engine that finishes first.
 func raceForBasis(r *run, k incidence, irreducible Set, known []Rule) []Rule {
-	var foundByConcepts, foundByTransversals int
-	byConcepts := func(r *run) []Rule { return basisByConcepts(r, k, 0, known, &foundByConcepts) }
-	byTransversals := func(r *run) []Rule { return pseudoIntents(r, k, irreducible, known, &foundByTransversals) }
+	byTransversals := func(r *run, found *atomic.Int64) []Rule { return pseudoIntents(r, k, irreducible, known, found) }
 	if k.width() > maxVectorIndexes {
-		return byTransversals(r)
+		return byTransversals(r, new(atomic.Int64))
 	}
-	// Most memory goes to the rules, which both engines need. If it runs short, the one that is
-	// ahead is the first to finish with more, or to find that more is not enough.
-	byLeader := func(r *run) []Rule {
-		if foundByConcepts > foundByTransversals {
-			return byConcepts(r)
-		}
-		return byTransversals(r)
-	}
-	k.rows(r) // neither engine must wait for the other to work these out
-	k.columns(r)
-	return race(r, byConcepts, byTransversals, byLeader)
+	k.rows(r) // an engine must not lose its turn while it works these out
+	return race(r, basisByConcepts(r, k, 0, known), byTransversals)
 }
 
 // A clarification is a context with one attribute for each class of equal columns of another. A wide context
@@ -216,6 +207,7 @@ type clarification struct {
 	r       *run
 	k       incidence
 	top     Set           // the top intent of k
+	kept    []uint64      // the attributes of the original that are in some class
 	width   int           // of the original
 	classes matrix        // for each attribute of k, those of the original
 	unions  *unionBuilder // of classes, for the caller's goroutine
@@ -239,6 +231,7 @@ func clarifyColumns(r *run, k incidence, minSupport int) *clarification {
 		}
 	}
 	c.top, c.unions = setOfList(full), c.newUnions()
+	c.kept = c.restore(span(0, len(kept)), c.unions).toWords(wordsFor(c.width))
 	return c
 }
 
@@ -275,17 +268,30 @@ func (c *clarification) restore(attributes Set, unions *unionBuilder) Set {
 	return unions.union(attributes)
 }
 
-// restoreRule passes on a rule of the canonical basis of k, with whole classes for its attributes. That makes it one of the
-// original. The exception is the top intent with one class of several attributes, for which eachClassRule has the rules.
-func (c *clarification) restoreRule(rule Rule, visit func(Rule)) {
-	beyondTop := rule.Premise.Difference(c.top)
-	if beyondTop.Len() != 1 || c.classes[beyondTop.first()].Len() == 1 {
-		rule.Premise, rule.Conclusion = c.restore(rule.Premise, c.unions), c.restore(rule.Conclusion, c.unions)
-		visit(rule)
+// restoreRule puts whole classes for the attributes of a rule of k. That makes a rule of the canonical
+// basis one of the original's, unless isClassRule holds.
+func (c *clarification) restoreRule(rule Rule, unions *unionBuilder) Rule {
+	impliesAll := rule.Premise.Len()+rule.Conclusion.Len() == len(c.classes)
+	rule.Premise = c.restore(rule.Premise, unions)
+	if impliesAll && !c.isWhole() && rule.Premise.Len() < rule.Conclusion.Len() { // as for most rules of sparse data
+		rest := unions.words
+		copy(rest, c.kept)
+		for m := range rule.Premise.All() {
+			rest[m/wordBits] &^= bit(m)
+		}
+		rule.Conclusion = unions.arena.copyWords(rest)
+	} else {
+		rule.Conclusion = c.restore(rule.Conclusion, unions)
 	}
+	return rule
 }
 
-// eachClassRule shows visit the other rules of the original's canonical basis. The top intent with one attribute of
+// isClassRule reports whether the premise of a rule of the canonical basis of k is the top intent with one class of several attributes.
+func (c *clarification) isClassRule(rule Rule) bool {
+	return rule.Premise.Len() == c.top.Len()+1 && c.classes[rule.Premise.firstOutside(c.top)].Len() > 1
+}
+
+// eachClassRule shows visit the rules of the original's canonical basis that stand in for those. The top intent with one attribute of
 // a class of several is a pseudo-intent, as it implies the rest of the class.
 func (c *clarification) eachClassRule(visit func(Rule)) {
 	top := c.restore(c.top, c.unions)

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -52,13 +53,13 @@ func withSupport(rules []Rule, minSupport int) []Rule {
 }
 
 func byConcepts(t *testing.T, k *Context, minSupport int) []Rule {
-	return naiveOrder(must(execute(t.Context(), nil, func(r *run) []Rule { return basisByConcepts(r, k.crosses, minSupport, nil, new(int)) })))
+	return naiveOrder(must(execute(t.Context(), nil, func(r *run) []Rule { return basisByConcepts(r, k.crosses, minSupport, nil)(r, new(atomic.Int64)) })))
 }
 
 // byTransversals runs the other engine, which PseudoIntents does not on every context.
 func byTransversals(t *testing.T, k *Context, opts *Options) []Rule {
 	return naiveOrder(must(execute(t.Context(), opts, func(r *run) []Rule {
-		return pseudoIntents(r, k.crosses, span(0, k.attributes.n), nil, new(int))
+		return pseudoIntents(r, k.crosses, span(0, k.attributes.n), nil, new(atomic.Int64))
 	})))
 }
 

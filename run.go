@@ -84,7 +84,7 @@ type run struct {
 	halted   atomic.Bool  // one worker has failed, so the others must stop
 	advice   string       // what to try when the result is too large, if there is more to say than usual
 	outer    *run         // if not nil, the run that this is a part of
-	onCheck  func()       // if not nil, is called by check; the run has one worker
+	onCheck  func()       // if not nil, is called by check
 	reported time.Time    // when Progress was last called
 }
 
@@ -348,7 +348,7 @@ func isAscending[T cmp.Ordered](list []T) bool {
 var (
 	// soloTime is how long the caller's goroutine works alone, so that small inputs start no goroutine.
 	soloTime = 50 * time.Microsecond
-	// raceTurn is how long one of two competing methods runs before the other starts or, with one worker, has its turn.
+	// raceTurn is the shortest turn of one of two competing methods.
 	raceTurn = 500 * time.Microsecond
 	// explorePatience is how long Explore goes from concept to concept before it first looks ahead for the next question.
 	explorePatience = 2 * time.Millisecond

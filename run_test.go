@@ -292,20 +292,56 @@ func TestVeryDeepSearchesEndWell(t *testing.T) {
 	require.Len(t, must(k.Basis(t.Context(), nil)), 2999)
 }
 
-func TestRaceOutlivesAContenderThatRunsOutOfMemory(t *testing.T) {
-	greedy := func(r *run) int {
-		r.reserve(2000)
-		return 0
+// raceBothWays requires that a method wins against another, whichever is the first.
+func raceBothWays(t *testing.T, opts *Options, methods func() (winner, loser method[int])) {
+	for first := range 2 {
+		var pair [2]method[int]
+		pair[first], pair[1-first] = methods()
+		require.Equal(t, []int{7}, must(execute(t.Context(), opts, func(r *run) []int { return race(r, pair[0], pair[1]) })))
 	}
-	patient := func(r *run) int {
-		for r.MaxBytes < 1000 { // until it runs alone
+}
+
+// onceSet returns a method that finds so many results at once, and ends when a flag is set.
+func onceSet(flag *atomic.Bool, results int64, end func(r *run)) method[int] {
+	return func(r *run, found *atomic.Int64) []int {
+		for found.Add(results); !flag.Load(); {
 			r.check()
 		}
-		return 7
+		end(r)
+		return []int{7}
 	}
+}
+
+func TestRaceOutlivesAContenderThatRunsOutOfMemory(t *testing.T) {
 	for workers := 1; workers <= 2; workers++ {
-		for _, pair := range [][2]func(*run) int{{greedy, patient}, {patient, greedy}} {
-			require.Equal(t, 7, must(execute(t.Context(), &Options{Workers: workers, MaxBytes: 1000}, func(r *run) int { return race(r, pair[0], pair[1], patient) })))
-		}
+		raceBothWays(t, &Options{Workers: workers, MaxBytes: 1000}, func() (patient, greedy method[int]) {
+			var isAhead atomic.Bool
+			return func(r *run, found *atomic.Int64) []int {
+				found.Add(1)
+				for isAhead.Store(true); r.MaxBytes < 1000; { // until it runs alone
+					r.check()
+				}
+				return []int{7}
+			}, onceSet(&isAhead, 0, func(r *run) { r.reserve(2000) })
+		})
 	}
+}
+
+func TestRaceGivesTurnsToTheMethodThatIsBehind(t *testing.T) {
+	for workers := 1; workers <= 2; workers++ {
+		raceBothWays(t, &Options{Workers: workers}, func() (winner, stalled method[int]) {
+			return func(*run, *atomic.Int64) []int { return []int{7} }, onceSet(new(atomic.Bool), 1<<40, nil)
+		})
+	}
+}
+
+func TestRaceDoesNotWaitForAMethodWithoutChecks(t *testing.T) {
+	var hasBegun atomic.Bool
+	deaf := func(r *run, _ *atomic.Int64) []int {
+		hasBegun.Store(true)
+		<-r.ctx.Done()
+		return nil
+	}
+	winner := onceSet(&hasBegun, 0, func(*run) {})
+	require.Equal(t, []int{7}, must(execute(t.Context(), &Options{Workers: 2}, func(r *run) []int { return race(r, winner, deaf) })))
 }
