@@ -442,6 +442,21 @@ func BenchmarkFindings(b *testing.B) {
 	}
 }
 
+// BenchmarkWideFindings is the worst case of findings: with nothing to find, no bound rules out a candidate.
+func BenchmarkWideFindings(b *testing.B) {
+	for _, c := range []wideTable{
+		{rows: 1000, columns: 100}, {rows: 1000, columns: 100, missing: 0.05}, {rows: 1000, columns: 100, factors: 5}, {rows: 30_000, columns: 40},
+		{rows: 200, columns: 300, values: 2}, {rows: 200, columns: 300, values: 3}, {rows: 200, columns: 600, values: 5},
+		{rows: 1000, columns: 300}, {rows: 200, columns: 2000, values: 2}, {rows: 200, columns: 2000, values: 3}, {rows: 200, columns: 2000, values: 5},
+	} {
+		b.Run(fmt.Sprintf("%dx%d/values=%d/missing=%v/factors=%d", c.rows, c.columns, c.values, c.missing, c.factors), func(b *testing.B) {
+			for k := c.context(seeded(1)); b.Loop(); {
+				b.ReportMetric(float64(len(must(k.Findings(b.Context(), nil, nil)).Findings)), "found")
+			}
+		})
+	}
+}
+
 // BenchmarkFolder goes from the files of a synthetic shop to findings. It has nine rows for each customer.
 func BenchmarkFolder(b *testing.B) {
 	for _, customers := range []int{3000, 100_000, 1_000_000} {

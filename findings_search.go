@@ -17,41 +17,14 @@ import (
 //  2. Those rules show how good a finding must be to make the list. Look for longer premises that are as good,
 //     depth first. Each condition of a premise must pass a test among the objects that meet the others. If n
 //     objects meet some conditions, and s of these have the conclusion, no such test can give a p below
-//     1/C(n, s). So most premises need not be extended (after Hämäläinen's Kingfisher).
+//     1/C(n, s). So most premises need not be extended (after Hämäläinen's Kingfisher). On a wide, dense
+//     table that bound is too weak, and a pairScreen first rules out most conditions for each conclusion.
 //  3. If too few rules pass, and the input is small, search again on shuffled data, to see how good the best
 //     rule of pure chance is (Westfall and Young). Then repeat steps 1 and 2 with that as the limit.
 //
 // The search counts rows, and a row may stand for many objects that meet the same conditions. So a set of objects
 // is a number for each row, which is kept in binary: plane i has the rows whose number has bit i. Where each row
 // is one object there is one plane, and it is the set itself.
-
-// A ruleSpace is the candidates: any few conditions, with any conclusion that is not barred to them.
-type ruleSpace struct {
-	conditions  []condition
-	conclusions []conclusion // those of a topic stand together
-	// sets has a row for each row. Its columns are the rows that meet each condition, and after those the rows
-	// for which some condition is known.
-	sets   incidence
-	merged bool          // a row may stand for several objects
-	barred map[int32]Set // for a conclusion's column, other columns that make no rule with it
-}
-
-// A condition can be part of a premise.
-type condition struct {
-	known         int32 // the column of sets that tells where it is known, or alwaysKnown
-	topic, column int32
-	isExclusive   bool // it shares a premise with no other condition on its column
-	isConclusion  bool
-}
-
-const alwaysKnown = -1
-
-type conclusion struct {
-	has, known    matrix // as planes
-	knownID       int32  // equal for conclusions with the same known objects
-	topic, column int32
-	asCondition   int32 // the condition that says the same, or -1
-}
 
 // A contingency is the table of a rule.
 type contingency struct {
@@ -130,6 +103,14 @@ func (f fisherTest) logP(t contingency, cutoff float64) float64 {
 		sum += term
 	}
 	return min(point+math.Log(sum), 0)
+}
+
+// leastSupport returns a support below which no rule has a ln p up to a cutoff, if at most so many objects count and
+// at least so many of them have the conclusion. Its p is at least the chance that all who support it have that.
+func (f fisherTest) leastSupport(all, having int32, cutoff float64) int32 {
+	return int32(sort.Search(int(having)+1, func(support int) bool {
+		return f.logChoose(having, int32(support))-f.logChoose(all, int32(support)) <= cutoff+rounding
+	}))
 }
 
 // A ruleSearch is a search of a ruleSpace.
@@ -249,10 +230,11 @@ func (s *ruleSearch) bestRules() []testedRule {
 	// Until the list is full, any finding can be on it.
 	last := listPlace{round: s.question.Top - 1, weakest: math.Inf(1)}
 	sets := newCountedSets(s.r, s.sets)
+	var pairable *pairScreen
 	search := func(stage string, leastSize, mostSize int) {
 		s.r.each(stage, len(byTopic), 1, func() func(int) {
 			f := s.newFinder(s.r, sets)
-			f.leastSize, f.mostSize, f.last = leastSize, mostSize, last
+			f.leastSize, f.mostSize, f.last, f.pairable = leastSize, mostSize, last, pairable
 			return func(t int) { byTopic[t] = f.searchTopic(t, byTopic[t]) }
 		})
 	}
@@ -260,6 +242,15 @@ func (s *ruleSearch) bestRules() []testedRule {
 	if s.maxSize() > 1 {
 		if list, end := inRounds(byTopic, s.question.Top); len(list) == s.question.Top {
 			last = end
+		}
+		if s.isWorthScreening(sets.columns) {
+			cutoffs := allocate[float64](s.r, len(s.conclusions))
+			for t, best := range byTopic {
+				for c := s.topics[t]; c < s.topics[t+1]; c++ {
+					cutoffs[c] = min(last.bound(best), s.limit-s.cost[2])
+				}
+			}
+			pairable = s.screenPairs(sets.columns, cutoffs)
 		}
 		search("testing longer premises", 2, s.maxSize())
 	}
@@ -271,6 +262,22 @@ func (s *ruleSearch) bestRules() []testedRule {
 type listPlace struct {
 	round   int
 	weakest float64
+}
+
+// bound returns how good a rule must be to get an earlier round than this place, or to come before it in its round,
+// given the best rules of its topic.
+func (last listPlace) bound(best []testedRule) float64 {
+	inRound := func(round int) float64 {
+		if round < len(best) {
+			return best[round].weakest
+		}
+		return math.Inf(1)
+	}
+	bound := min(last.weakest, inRound(last.round))
+	if last.round > 0 {
+		bound = max(bound, inRound(last.round-1))
+	}
+	return bound
 }
 
 // inRounds lists the best rule of each topic, then the second best of each, and so on, up to some number.
@@ -340,13 +347,15 @@ type ruleFinder struct {
 	meanRow             int // the mean number of sets that have a row
 	leastSize, mostSize int
 	limit               float64
-	wantsOnlyValue      bool      // in a shuffled round: keep no rule, but lower limit to the best value
-	last                listPlace // that of the last finding so far; no later place is of use
+	wantsOnlyValue      bool        // in a shuffled round: keep no rule, but lower limit to the best value
+	last                listPlace   // that of the last finding so far; no later place is of use
+	pairable            *pairScreen // nil if there is none
 
 	best  []testedRule // of the present topic, sorted, with one for each set of the premise's topics
 	bound float64      // the largest ln p with which a rule of this topic can be of use
 
 	current    int32 // the conclusion
+	least      int32 // the least support of a rule with it that is of use
 	premise    []int32
 	has, known weightedSet // the objects that have the conclusion, and those for which it is known
 	levels     []premiseLevel
@@ -401,7 +410,7 @@ func (s *ruleSearch) newFinder(r *run, sets countedSets) *ruleFinder {
 // searchTopic returns the best rules of a topic, given those found before.
 func (f *ruleFinder) searchTopic(topic int, before []testedRule) []testedRule {
 	f.best = before
-	f.setBound()
+	f.bound = f.last.bound(f.best)
 	for c := f.topics[topic]; c < f.topics[topic+1]; c++ {
 		f.searchConclusion(int32(c))
 	}
@@ -410,20 +419,6 @@ func (f *ruleFinder) searchTopic(topic int, before []testedRule) []testedRule {
 	}
 	f.r.reserve(bytesOf(f.best) - bytesOf(before))
 	return f.best
-}
-
-// setBound works out how good a rule must be to get an earlier round than the last finding, or to come before it in its round.
-func (f *ruleFinder) setBound() {
-	inRound := func(round int) float64 {
-		if round < len(f.best) {
-			return f.best[round].weakest
-		}
-		return math.Inf(1)
-	}
-	f.bound = min(f.last.weakest, inRound(f.last.round))
-	if f.last.round > 0 {
-		f.bound = max(f.bound, inRound(f.last.round-1))
-	}
 }
 
 // cutoff returns the largest ln p that is of use for a premise of some size.
@@ -451,8 +446,20 @@ func (f *ruleFinder) searchConclusion(c int32) {
 	if f.mayPass(f.leastSize, f.known.total, countWeighted(conclusion.has)) {
 		f.load(&f.has, conclusion.has)
 		f.countAll(f.levels[0].has, &f.has, nil, f.everySet)
+		having := f.has.total // the fewest of these for which one condition is known
+		for _, k := range f.knownSets() {
+			having = min(having, f.levels[0].has[k])
+		}
+		having = surelyLeft(f.has.total, having, f.mostSize)
+		laxest := min(f.bound, f.limit-slices.Min(f.cost[f.leastSize:]))
+		f.least = max(f.fisher.leastSupport(f.known.total, having, laxest), int32(min(f.question.MinSupport, maxIndex)))
 		f.extend(f.known.total, f.has.total)
 	}
+}
+
+// surelyLeft returns how many of some objects count for any premise of a size, if so many do for any one condition.
+func surelyLeft(objects, leftByOne int32, size int) int32 {
+	return int32(max(int64(objects)-int64(size)*int64(objects-leftByOne), 0))
 }
 
 func countWeighted(planes matrix) (n int32) {
@@ -479,7 +486,7 @@ func (f *ruleFinder) extend(known, has int32) {
 	next := level.among[:len(level.among)-len(f.knownSets())]
 	level.extendable = level.extendable[:0]
 	for _, b := range next {
-		if int(level.has[b]) < f.question.MinSupport || f.isBarred(conclusion, b) {
+		if level.has[b] < f.least || !f.pairable.allows(b, f.current) || f.isBarred(conclusion, b) {
 			continue
 		}
 		if size >= f.leastSize {
@@ -659,7 +666,7 @@ func (f *ruleFinder) keep(rule testedRule) {
 	at, _ := slices.BinarySearchFunc(f.best, rule, compareRules)
 	f.best = slices.Insert(f.best, at, rule)
 	f.best = f.best[:min(len(f.best), f.last.round+1)]
-	f.setBound()
+	f.bound = f.last.bound(f.best)
 }
 
 // chooseSingles reduces all rules with one condition that have passed to the best for each topic of a condition.

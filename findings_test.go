@@ -428,6 +428,7 @@ func TestFindingsAgreeWithOracle(t *testing.T) {
 	found := 0
 	forSeeds(t, 400, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		with(t, &leastMergedObjects, oneOf(rng, 0, 4096))
+		with(t, &leastScreened, oneOf(rng, 0, 0, 1000))
 		tables := oneOf(rng, 1, 1, 2, 3)
 		s := randomStudy(rng, tables, oneOf(rng, 63, 64, 65, 130, 130+400*oneIf(tables < 3)))
 		q := Question{Top: oneOf(rng, 1, 3, 8, 100), MaxPremise: 1 + rng.IntN(2+oneIf(tables == 1)), Depth: 1 + rng.IntN(3),
@@ -444,6 +445,45 @@ func TestShuffledFindingsAgreeWithOracle(t *testing.T) {
 		found += requireFindings(t, randomStudy(rng, 1, 40), Question{MaxPremise: 1 + rng.IntN(2), Alpha: 0.1}, opts)
 	})
 	require.Positive(t, found)
+}
+
+// These tables are too wide for the oracle. Some of their columns follow from two others, though from neither alone.
+func TestScreeningPairsChangesNoFinding(t *testing.T) {
+	with(t, &shuffleBudget, 0)
+	pairs := 0
+	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		columns, missing, noise := 3+rng.IntN(22), oneOf(rng, 0, 0, 0.02, 0.2), oneOf(rng, 0.1, 0.4, 0.7)
+		values, prefixes := make([]int, columns), make([]string, columns)
+		for at := range values {
+			values[at], prefixes[at] = oneOf(rng, 2, 2, 3, 4, 9), oneOf(rng, "", "v")
+		}
+		k := columnsOf(oneOf(rng, 40, 127, 128, 129, 260, 600), strings.Join(numbered("c", columns), ","), func(int) string {
+			row, cells := make([]int, columns), make([]string, columns)
+			for at := range row {
+				row[at] = rng.IntN(values[at])
+				if at%3 == 2 && rng.Float64() > noise {
+					row[at] = []int{row[at-1] + row[at-2], min(row[at-1], row[at-2])}[at%2] % values[at]
+				}
+				cells[at] = prefixes[at] + strconv.Itoa(row[at])
+				if at%4 > 0 && rng.Float64() < missing {
+					cells[at] = ""
+				}
+			}
+			return strings.Join(cells, ",")
+		})
+		q := &Question{Top: oneOf(rng, 1, 5, 20, 1000), Alpha: oneOf(rng, 0, 1.0), MinSupport: oneOf(rng, 0, 15), MinConfidence: oneOf(rng, 0, 0, 0.6)}
+		if rng.IntN(3) == 0 {
+			q.If, q.Then = numbered("c", columns)[:columns*2/3], numbered("c", columns)[columns/3:]
+		}
+		with(t, &leastScreened, math.MaxInt)
+		want := must(k.Findings(t.Context(), q, opts))
+		with(t, &leastScreened, 0)
+		require.Equal(t, written(want, JSON), written(must(k.Findings(t.Context(), q, opts)), JSON))
+		for _, f := range want.Findings {
+			pairs += len(f.If) - 1
+		}
+	})
+	require.Greater(t, pairs, 100)
 }
 
 // Plain attributes, in rows so sparse that the search goes through the rows and not the columns.

@@ -89,6 +89,39 @@ func contranominalContext(n int) *Context {
 	return generated(n, n, func(g int) []int { return upTo(n, func(m int) bool { return m != g }) })
 }
 
+// A wideTable has columns of numbers or, unless that is 0, of so many values. Each is noise, plus one of some hidden factors if there are any.
+type wideTable struct {
+	rows, columns, values, factors int
+	missing                        float64
+}
+
+func (w wideTable) context(rng *rand.Rand) *Context {
+	rows := func(yield func([]string) bool) {
+		for range w.rows {
+			row, factors := make([]string, w.columns), make([]float64, max(w.factors, 1))
+			for at := range w.factors {
+				factors[at] = rng.Float64()
+			}
+			for at := range row {
+				x := rng.Float64()
+				if w.factors > 0 {
+					x = (x + factors[at%w.factors]) / 2
+				}
+				if row[at] = strconv.Itoa(int(1e6 * x)); w.values > 0 {
+					row[at] = "v" + strconv.Itoa(int(x*float64(w.values)))
+				}
+				if rng.Float64() < w.missing {
+					row[at] = ""
+				}
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+	return must(must(NewTable(numbered("c", w.columns), rows, &TableOptions{NoKey: true})).Context(nil))
+}
+
 // riverFamily has sites with levels of 20 parameters and of 150 taxa, which have affinities for 80 traits.
 func riverFamily(sites int, q ...Quantifier) *RCF {
 	rng, f := seeded(4), &RCF{}

@@ -383,6 +383,8 @@ var (
 	// leastMergedObjects is the number of objects from which findings merge those that meet the same conditions. Fewer may be
 	// worth shuffling, which takes them one by one.
 	leastMergedObjects = 4096
+	// leastScreened is the number of conditions, and of conclusions, from which findings screen the pairs of conditions.
+	leastScreened = 150
 	// shuffleBudget is the most words that findings count in all shuffled rounds. Unlike the others, it can change an answer.
 	shuffleBudget = 1e9
 )
