@@ -3,12 +3,15 @@ package fca
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // This file finds graph-pattern concepts, after Kötters, "Concept Lattices of RDF Graphs" (FCA&A 2015).
@@ -68,6 +71,9 @@ type patternArc = struct {
 // of their extents that have fewer objects have no attribute of their own. At radius 1 it saves most of the
 // work, unless the neighbours of many objects are linked among themselves. At other radii it saves
 // much only if it is a large share of the objects.
+//
+// At those radii some dozens of objects can have millions of patterns. So unless Options.Limit is set, the error wraps
+// [ErrLimit] if there are more than 100,000, counting those that the search must build on its way to PatternSupport.
 func (f *RCF) Patterns(ctx context.Context, name string, radius int, opts *Options) (*Context, []Pattern, error) {
 	subject, err := f.indexOf(name)
 	if err != nil {
@@ -80,6 +86,9 @@ func (f *RCF) Patterns(ctx context.Context, name string, radius int, opts *Optio
 	var patterns []Pattern
 	k, err := execute(ctx, opts, func(r *run) *Context {
 		r.advice = "try radius 1, a higher RCF.PatternSupport, or fewer attributes and relations"
+		if radius == 1 {
+			r.advice = "try a higher RCF.PatternSupport, or fewer attributes and relations"
+		}
 		data := newFamilyGraph(r, f)
 		search := &patternSearch{r: r, data: data, subject: subject, radius: radius, minSupport: f.PatternSupport}
 		extents, graphs := search.concepts()
@@ -130,35 +139,39 @@ func (p Pattern) name() string {
 // Object g of context i is vertex firstVertex[i]+g. It has the label firstLabel[i], which keeps it from
 // matching objects of other contexts, and the label firstLabel[i]+1+m for each of its attributes m.
 type familyGraph struct {
-	*dataGraph
+	graph
 	family                  *RCF
 	firstVertex, firstLabel []int // for each context, and one past the last
 }
 
 func newFamilyGraph(r *run, f *RCF) *familyGraph {
 	d := &familyGraph{family: f, firstVertex: []int{0}, firstLabel: []int{0}}
-	a := r.arena()
-	shifted := func(s Set, by int) Set {
-		list := a.clone(s.members())
-		for at := range list {
+	for i, k := range f.contexts {
+		d.firstVertex = append(d.firstVertex, d.firstVertex[i]+k.context.objects.Len())
+		d.firstLabel = append(d.firstLabel, d.firstLabel[i]+1+k.context.attributes.Len())
+	}
+	a, work := r.arena(), r.meter()
+	var list []int32
+	shifted := func(first []int32, s Set, by int) Set { // the first members, and those of s increased
+		work.spend(1 + s.Len())
+		list = s.appendTo(append(list[:0], first...))
+		for at := len(first); at < len(list); at++ {
 			list[at] += int32(by)
 		}
-		return a.ofList(list)
+		return a.copyList(list)
 	}
-	var g graph
+	g := graph(allocate[vertex](r, d.firstVertex[len(f.contexts)]))
 	for i, k := range f.contexts {
 		for at, row := range k.context.crosses.rows(r) {
-			r.tick(at)
-			g = append(g, vertex{labels: a.extend(shifted(row, d.firstLabel[i]+1), []int32{int32(d.firstLabel[i])})})
+			g[d.firstVertex[i]+at].labels = shifted([]int32{int32(d.firstLabel[i])}, row, d.firstLabel[i]+1)
 		}
-		d.firstVertex = append(d.firstVertex, len(g))
-		d.firstLabel = append(d.firstLabel, d.firstLabel[i]+1+k.context.attributes.Len())
 	}
 	addArcs := func(kind arcKind, pairs incidence, from, to int) {
 		for at, linked := range pairs.rows(r) {
 			r.tick(at)
 			if v := &g[d.firstVertex[from]+at]; linked.Len() > 0 {
-				v.arcs = append(v.arcs, arcSet{kind, shifted(linked, d.firstVertex[to])})
+				v.arcs = resize(r, v.arcs, len(v.arcs)+1)
+				v.arcs[len(v.arcs)-1] = arcSet{kind, shifted(nil, linked, d.firstVertex[to])}
 			}
 		}
 	}
@@ -166,9 +179,12 @@ func newFamilyGraph(r *run, f *RCF) *familyGraph {
 		addArcs(forwardKind(j), rel.pairs, rel.from, rel.to)
 		addArcs(forwardKind(j).reversed(), rel.pairs.dual(), rel.to, rel.from)
 	}
-	d.dataGraph = newDataGraph(r, g, d.firstLabel[len(f.contexts)])
+	d.graph = g
 	return d
 }
+
+// labels returns the number of labels.
+func (d *familyGraph) labels() int { return d.firstLabel[len(d.family.contexts)] }
 
 // universal returns the graph that all patterns map into: vertex i has all labels and arcs of context i.
 // A product with it changes nothing, and so serves to cut out the part of a graph around a root.
@@ -224,6 +240,8 @@ type patternSearch struct {
 	patterns []graph // the pattern of that object
 	closures matrix  // the classes that match that pattern
 
+	built, products atomic.Int64 // how many concepts and products the search has made
+
 	foundLock sync.Mutex
 	extents   matrix  // the concepts found so far, as sets of classes,
 	graphs    []graph // and their patterns
@@ -245,7 +263,12 @@ type patternNode struct {
 // A patternWorker is one goroutine's part in a search.
 type patternWorker struct {
 	*patternSearch
-	walker *walker[*patternWorker]
+	graphWorker *graphWorker
+	walker      *walker[*patternWorker] // nil outside the search tree
+}
+
+func (s *patternSearch) newWorker(w *walker[*patternWorker]) *patternWorker {
+	return &patternWorker{s, newGraphWorker(s.r), w}
 }
 
 // vertices returns the range of the vertices of the subject's objects.
@@ -274,13 +297,14 @@ func (s *patternSearch) conceptsByProducts() (matrix, []graph) {
 	everyone := span(0, n)
 
 	// Find the pattern of each object, and the objects that match it.
-	patterns, matching := make([]graph, n), newMatrix(r, n)
+	patterns, matching := allocate[graph](r, n), newMatrix(r, n)
 	r.each("patterns of objects", n, 1, func() func(int) {
+		w := s.newWorker(nil)
 		return func(g int) {
-			patterns[g] = s.keepCore(s.product(universal, data.graph, s.subject, first+g))
+			patterns[g] = w.keepCore(w.product(universal, data.graph, s.subject, first+g))
 			matching[g] = everyone
 			if len(patterns[g][0].arcs) > 0 || patterns[g][0].labels.Len() > 1 {
-				matching[g] = s.matching(patterns[g])
+				matching[g] = w.matching(patterns[g])
 			}
 		}
 	})
@@ -299,34 +323,36 @@ func (s *patternSearch) conceptsByProducts() (matrix, []graph) {
 	s.closures = matching.pick(r, objects).pickColumns(r, n, objects)
 
 	// Search from the least extent, which is that of the pattern that has everything.
-	bottom := patternConcept{pattern: s.keepCore(s.product(universal, universal, s.subject, s.subject)), added: -1}
-	bottom.extent, _ = s.close(bottom.pattern, Set{}, 0)
-	walkTree(r, "concepts", func(w *walker[*patternWorker]) *patternWorker { return &patternWorker{s, w} },
-		func(w *patternWorker) { w.search(bottom, slices.Repeat([]int32{-1}, len(objects))) })
-
+	walkTree(r, "concepts", s.newWorker, func(w *patternWorker) {
+		bottom := patternConcept{pattern: w.keepCore(w.product(universal, universal, s.subject, s.subject)), added: -1}
+		bottom.extent, _ = w.close(bottom.pattern, Set{}, 0)
+		w.search(bottom, slices.Repeat([]int32{-1}, len(objects)))
+	})
 	return s.extents.pickColumns(r, len(objects), classOf), s.graphs
 }
 
 // product returns the product of two graphs around two roots, folded. At radius 1 it keeps only the linked neighbours.
-func (s *patternSearch) product(a, b graph, rootA, rootB int) graph {
-	g := product(s.r.temporary(), a, b, int32(rootA), int32(rootB), s.radius)
-	if s.radius == 1 {
-		g = g.linkedNeighbours()
+// The result lasts until the next product.
+func (w *patternWorker) product(a, b graph, rootA, rootB int) graph {
+	w.graphWorker.reset()
+	g := w.graphWorker.product(a, b, vertexPair{int32(rootA), int32(rootB)}, w.radius)
+	if w.radius == 1 {
+		g = w.graphWorker.linkedNeighbours(g)
 	}
-	return g.fold(s.r)
+	return w.graphWorker.fold(g)
 }
 
 // matching returns the objects that match a pattern.
-func (s *patternSearch) matching(pattern graph) Set {
-	first, end := s.vertices()
-	m := newMatcher(s.r.temporary(), pattern, s.data.dataGraph, span(first, end))
+func (w *patternWorker) matching(pattern graph) Set {
+	first, end := w.vertices()
+	m := w.graphWorker.newMatcher(pattern, w.data.graph, span(first, end))
 	var objects []int32
 	for v := range m.domains[0].All() {
 		if m.matches(int32(v)) {
 			objects = append(objects, int32(v-first))
 		}
 	}
-	return s.r.arena().copyList(objects)
+	return w.r.arena().copyList(objects)
 }
 
 // support returns the number of objects in some classes.
@@ -337,30 +363,29 @@ func (s *patternSearch) support(classes Set) (n int) {
 	return n
 }
 
-// keepCore returns the core of a pattern that will be kept, and counts its memory.
-func (s *patternSearch) keepCore(pattern graph) graph {
-	pattern = pattern.core(s.r, len(s.data.withLabel))
-	s.r.reserve(2 * pattern.bytes()) // slices and arenas grow by doubling
-	return pattern
-}
+// keepCore returns the core of a pattern, in memory of its own.
+func (w *patternWorker) keepCore(pattern graph) graph { return w.graphWorker.core(pattern).clone(w.r) }
 
 // close returns the classes that match a pattern, given some that do, and the witness -1. It is also the
 // canonicity test: at a further class that matches and comes before class added, it stops, with that as the witness.
-func (s *patternSearch) close(pattern graph, known Set, added int) (extent Set, witness int32) {
-	var roots []int32
-	for c, root := range s.roots {
-		if !known.Has(c) {
-			roots = append(roots, root)
+func (w *patternWorker) close(pattern graph, known Set, added int) (extent Set, witness int32) {
+	roots := w.graphWorker.words(wordsFor(len(w.data.graph)))
+	for c, root := range w.roots {
+		if !known.has(int32(c)) {
+			setBit(roots, root)
 		}
 	}
-	m := newMatcher(s.r.temporary(), pattern, s.data.dataGraph, setOfList(sortUnique(roots)))
-	for c, root := range s.roots {
-		if !known.Has(c) && m.matches(root) {
+	m := w.graphWorker.newMatcher(pattern, w.data.graph, w.graphWorker.arena.ofWords(roots))
+	if !m.possible {
+		return known, -1
+	}
+	for c, root := range w.roots {
+		if !known.has(int32(c)) && m.matches(root) {
 			if c < added {
 				return Set{}, int32(c)
 			}
 			// The pattern maps into that of c, so whatever matches the latter needs no test.
-			known = known.Union(s.closures[c])
+			known = known.Union(w.closures[c])
 		}
 	}
 	return known, -1
@@ -373,67 +398,131 @@ func (n *patternNode) visit(w *patternWorker, i int) { w.search(n.children[i], n
 // earlier class, the concept belongs to another branch. The tests for this go from cheap to costly.
 func (w *patternWorker) search(parent patternConcept, witness []int32) {
 	lacking := w.minSupport - w.support(parent.extent)
+	within := w.supportWithinReach(parent, witness) // it falls as classes turn out to be barred
+	if within < lacking {
+		return
+	}
+	if w.built.Add(1) > mostPatterns && w.hasDefaultLimit() {
+		w.refuse()
+	}
 	if lacking <= 0 {
 		w.foundLock.Lock()
 		w.extents, w.graphs = append(w.extents, parent.extent), append(w.graphs, parent.pattern)
 		w.foundLock.Unlock()
 		w.walker.count++
 	}
-	end := w.endOfBranches(parent, witness, lacking)
 	n := &patternNode{witness: slices.Clone(witness)}
-	for c := parent.added + 1; c < end; c++ {
+	for c := parent.added + 1; c < len(w.sizes); c++ {
 		// What c brought into a smaller extent, it brings into this one too, as in FCbO.
 		if parent.extent.Has(c) || witness[c] >= 0 && !parent.extent.has(witness[c]) {
 			continue
 		}
 		w.walker.pause()
+		var child patternConcept
 		// At the least, c brings in its own closure. That has c, so something is outside.
-		if first := w.closures[c].firstOutside(parent.extent); int(first) < c {
-			n.witness[c] = first
-			continue
-		}
-		// If that closure includes the parent, it is the child. Otherwise it takes a product, whose core
-		// is worth finding only once the child has passed the test.
-		child := patternConcept{extent: w.closures[c], pattern: w.patterns[c], added: c}
-		if !parent.extent.SubsetOf(child.extent) {
-			shared := w.product(parent.pattern, w.patterns[c], 0, 0)
-			child.extent, n.witness[c] = w.close(shared, parent.extent.Union(child.extent), c)
-			if n.witness[c] >= 0 {
-				continue
+		if n.witness[c] = w.closures[c].firstOutside(parent.extent); int(n.witness[c]) >= c {
+			child, n.witness[c] = w.add(parent, c, c)
+			if w.products.Add(1) == productsBeforeSample && w.radius != 1 {
+				w.refuseIfTooMany()
 			}
-			child.pattern = w.keepCore(shared)
 		}
-		n.children = append(n.children, child)
+		if n.witness[c] < 0 {
+			n.children = append(n.children, child)
+		} else if int(n.witness[c]) < parent.added {
+			if within -= int(w.sizes[c]); within < lacking {
+				return
+			}
+		}
 	}
 	w.walker.walk(n, 0, len(n.children))
 }
 
-// endOfBranches returns the class from which on no branch of a concept can gain the objects that it lacks for the support.
-// A branch gains only classes from its own on, and none that brings in a class that the search has passed over.
-func (s *patternSearch) endOfBranches(parent patternConcept, witness []int32, lacking int) int {
-	for c, size := range slices.Backward(s.sizes) {
+// add returns the least concept that has the extent of another and class c. As close does, it may stop at a witness.
+func (w *patternWorker) add(parent patternConcept, c, witnessBefore int) (child patternConcept, witness int32) {
+	// If the closure of c includes the parent, it is the child. Otherwise it takes a product, whose core
+	// is worth finding only once the child has passed the test.
+	if parent.extent.SubsetOf(w.closures[c]) {
+		return patternConcept{w.closures[c], w.patterns[c], c}, -1
+	}
+	shared := w.product(parent.pattern, w.patterns[c], 0, 0)
+	extent, witness := w.close(shared, parent.extent.Union(w.closures[c]), witnessBefore)
+	if witness >= 0 {
+		return patternConcept{}, witness
+	}
+	return patternConcept{extent, w.keepCore(shared), c}, -1
+}
+
+// supportWithinReach returns how many objects the branches of a concept may gain. They gain only
+// later classes, and none that brings in a class that the search has passed over.
+func (s *patternSearch) supportWithinReach(parent patternConcept, witness []int32) (objects int) {
+	for c := parent.added + 1; c < len(s.sizes); c++ {
 		barred := witness[c] >= 0 && int(witness[c]) < parent.added && !parent.extent.has(witness[c])
 		if !parent.extent.Has(c) && !barred {
-			lacking -= int(size)
-		}
-		if lacking <= 0 {
-			return c + 1
+			objects += int(s.sizes[c])
 		}
 	}
-	return 0
+	return objects
+}
+
+const (
+	mostPatterns         = 100_000 // unless Options.Limit is set
+	productsBeforeSample = 1000    // a search that ends sooner is not worth a sample
+)
+
+func (s *patternSearch) hasDefaultLimit() bool { return s.r.Limit == 0 && s.radius != 1 }
+
+func (s *patternSearch) refuse() {
+	s.r.checkLimit(int64(s.r.Limit)+1, "concepts")
+	s.r.failLimit(fmt.Sprintf("it takes more than %s patterns (Options.Limit can allow more)", inDigits(mostPatterns)))
+}
+
+// refuseIfTooMany aborts a search that is certain to pass the limit, long before it would. Each intersection of extents
+// is an extent. So it draws some at random and counts their intersections, for as long as these are many more.
+func (s *patternSearch) refuseIfTooMany() {
+	const (
+		firstSample  = 256
+		leastGain    = 4   // intersections for each extent drawn
+		mostVertices = 100 // products of larger patterns take long
+	)
+	r, rng, classes := s.r.temporary(), rand.New(rand.NewPCG(1, 1)), len(s.sizes)
+	w := (&patternSearch{r: r, data: s.data, radius: s.radius, roots: s.roots, patterns: s.patterns, closures: s.closures}).newWorker(nil)
+	var extents matrix
+	for sample := firstSample; ; sample *= 2 {
+		// Start from a class, and add others until the extent is large.
+		var drawn patternConcept
+		for range sample - len(extents) {
+			if drawn.extent.Len() > classes/2 || len(drawn.pattern) > mostVertices {
+				drawn = patternConcept{}
+			}
+			drawn, _ = w.add(drawn, rng.IntN(classes), 0)
+			extents = append(extents, drawn.extent)
+		}
+		k := contextOfColumns(rowNumbers(classes), rowNumbers(len(extents)), extents)
+		// A class has one object or more, so the count is also a lower bound where there is a least support.
+		n, err := k.CountConcepts(r.ctx, s.minSupport, &Options{Workers: 1, Limit: cmp.Or(s.r.Limit, mostPatterns)})
+		r.check()
+		if errors.Is(err, ErrLimit) && !errors.As(err, new(memoryError)) {
+			s.refuse()
+		} else if n < leastGain*int64(sample) {
+			return
+		}
+	}
 }
 
 // linkedNeighbours returns a pattern of radius 1 without the attributes of its root and without its lone neighbours,
 // which have arcs to the root only. If the root has a loop, the parts do not match independently, and all stay.
-func (g graph) linkedNeighbours() graph {
+func (w *graphWorker) linkedNeighbours(g graph) graph {
 	if g.hasRootLoop() {
 		return g
 	}
-	kept := slices.DeleteFunc(sequence(0, len(g)), func(v int32) bool {
-		return v > 0 && !slices.ContainsFunc(g[v].arcs, func(arcs arcSet) bool { return arcs.to.end() > 1 })
-	})
-	g = g.induced(setOfList(kept))
-	g[0].labels = NewSet(int(g[0].labels.first()))
+	kept := w.words(wordsFor(len(g)))
+	for v := range g {
+		if v == 0 || slices.ContainsFunc(g[v].arcs, func(arcs arcSet) bool { return arcs.to.end() > 1 }) {
+			setBit(kept, v)
+		}
+	}
+	g = w.induced(g, kept)
+	g[0].labels = w.arena.single(g[0].labels.first())
 	return g
 }
 
@@ -462,6 +551,7 @@ func (s *patternSearch) conceptsByParts() (extents matrix, patterns []graph) {
 	iceberg := s.iceberg(parts)
 	extents, patterns = newMatrix(r, iceberg.len()), allocate[graph](r, iceberg.len())
 	r.each("patterns", iceberg.len(), usualGrain, func() func(int) {
+		w := newGraphWorker(r)
 		return func(c int) {
 			var labels []int
 			var neighbours []loneNeighbour
@@ -479,15 +569,17 @@ func (s *patternSearch) conceptsByParts() (extents matrix, patterns []graph) {
 				}
 			}
 			extents[c] = parts.extent(iceberg.intents[c], int(iceberg.support[c]))
-			patterns[c] = s.join(linked[least], NewSet(labels...), neighbours)
-			r.reserve(extents[c].bytes() + 2*patterns[c].bytes())
+			patterns[c] = w.fold(s.join(linked[least], NewSet(labels...), neighbours)).clone(r) // a linked neighbour may stand for a lone one
+			r.reserve(extents[c].bytes())
+			w.reset()
 		}
 	})
 
 	// The pattern that has everything is the only one that no object may match.
 	if s.minSupport == 0 {
-		universal := s.data.universal()
-		if bottom := s.keepCore(product(r, universal, universal, int32(s.subject), int32(s.subject), 1)); s.matching(bottom).Len() == 0 {
+		w, universal := s.newWorker(nil), s.data.universal()
+		bottom := w.keepCore(w.graphWorker.product(universal, universal, vertexPair{int32(s.subject), int32(s.subject)}, 1))
+		if w.matching(bottom).Len() == 0 {
 			extents, patterns = append(extents, Set{}), append(patterns, bottom)
 		}
 	}
@@ -503,7 +595,7 @@ func (s *patternSearch) iceberg(k incidence) *order {
 // and those objects. They are the intents of a context with a row for each object and each of its neighbours.
 func (s *patternSearch) loneNeighbours() (extents matrix, neighbours []loneNeighbour) {
 	first, end := s.vertices()
-	labels, a := len(s.data.withLabel), s.r.arena()
+	labels, a := s.data.labels(), s.r.arena()
 	var rows, objectOf matrix
 	for v := first; v < end; v++ {
 		s.r.check()
@@ -534,12 +626,12 @@ func (s *patternSearch) loneNeighbours() (extents matrix, neighbours []loneNeigh
 	return extents, neighbours
 }
 
-// join returns the core of a pattern of linked neighbours with more labels at its root, and some lone neighbours.
+// join returns a pattern of linked neighbours with more labels at its root, and some lone neighbours.
 func (s *patternSearch) join(linked graph, rootLabels Set, neighbours []loneNeighbour) graph {
 	if linked.hasRootLoop() {
 		return linked // it has all its parts
 	}
-	g, labels := slices.Clone(linked), len(s.data.withLabel)
+	g, labels := slices.Clone(linked), s.data.labels()
 	reached := map[arcKind]Set{}
 	for _, arcs := range g[0].arcs {
 		reached[arcs.kind] = arcs.to
@@ -559,5 +651,5 @@ func (s *patternSearch) join(linked graph, rootLabels Set, neighbours []loneNeig
 	for _, kind := range slices.Sorted(maps.Keys(reached)) {
 		g[0].arcs = append(g[0].arcs, arcSet{kind, reached[kind]})
 	}
-	return g.fold(s.r) // a linked neighbour may stand for a lone one
+	return g
 }

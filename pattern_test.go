@@ -185,6 +185,27 @@ func TestPatternSupportOnlyFilters(t *testing.T) {
 	require.EqualError(t, err, "fca: RCF.PatternSupport is -1, but it cannot be negative")
 }
 
+func TestTooManyPatternsAreRefused(t *testing.T) {
+	_, _, err := socialFamily(200, 1).Patterns(t.Context(), "people", 2, nil)
+	require.ErrorIs(t, err, ErrLimit)
+	require.ErrorContains(t, err, "more than 100,000 patterns (Options.Limit can allow more); try radius 1")
+
+	// These searches are long enough to draw a sample, which must refuse nothing that is within the limit.
+	f := socialFamily(26, 1)
+	for _, f.PatternSupport = range []int{0, 6} {
+		_, patterns, err := f.Patterns(t.Context(), "people", 2, nil)
+		require.NoError(t, err)
+		_, same, err := f.Patterns(t.Context(), "people", 2, &Options{Limit: len(patterns)})
+		require.NoError(t, err)
+		require.Len(t, same, len(patterns))
+		for _, limit := range []int{len(patterns) - 1, len(patterns) / 5} {
+			_, _, err = f.Patterns(t.Context(), "people", 2, &Options{Limit: limit})
+			require.ErrorIs(t, err, ErrLimit)
+			require.ErrorContains(t, err, fmt.Sprintf("more than %d concepts", limit))
+		}
+	}
+}
+
 // A pattern is found by another way where objects come in another order, and in other words of a set.
 func TestPatternsDependNeitherOnWorkersNorOnOrder(t *testing.T) {
 	f := socialFamily(70, 1)

@@ -42,10 +42,6 @@ const (
 var knownExcess = map[string]string{
 	"MinimalTransversals/wide": "a search node with 150,000 vertices has no check",
 	"MinimalGenerators/wide":   "a search node with 150,000 vertices has no check",
-	"Patterns/wide":            "the graph is built with too few checks",
-	"Patterns/chain":           "the graph is built with too few checks",
-	"Patterns/tall":            "the patterns of single objects are not all counted against MaxBytes",
-	"Patterns/sparse":          "the patterns of single objects are not all counted against MaxBytes",
 	"Layout/tall":              "it has no check",
 	"Layout/sparse":            "it has no check",
 }
