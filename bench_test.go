@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -489,13 +490,16 @@ func BenchmarkDraw(b *testing.B) {
 
 func BenchmarkPatterns(b *testing.B) {
 	for _, c := range []struct{ people, likes, radius, support int }{
-		{12, 1, 0, 0}, {20, 1, 2, 0}, {30, 1, 2, 0}, {30, 1, 2, 15}, {300, 1, 1, 0}, {1000, 1, 1, 0}, {5000, 2, 1, 250}, {5000, 4, 1, 500},
+		{12, 1, 0, 0}, {20, 1, 2, 0}, {30, 1, 2, 0}, {50, 1, 2, 0}, {50, 1, 2, 25}, {50, 1, 2, 15},
+		{300, 1, 1, 0}, {1000, 1, 1, 0}, {5000, 2, 1, 250}, {5000, 4, 1, 500},
 	} {
 		b.Run(fmt.Sprintf("people=%d/likes=%d/radius=%d/support=%d", c.people, c.likes, c.radius, c.support), func(b *testing.B) {
 			for f := socialFamily(c.people, c.likes); b.Loop(); {
 				f.PatternSupport = c.support
 				_, patterns, err := f.Patterns(b.Context(), "people", c.radius, nil)
-				b.ReportMetric(float64(len(must(patterns, err))), "found")
+				if !errors.Is(err, ErrLimit) {
+					b.ReportMetric(float64(len(must(patterns, err))), "found")
+				}
 			}
 		})
 	}

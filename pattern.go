@@ -72,8 +72,8 @@ type patternArc = struct {
 // work, unless the neighbours of many objects are linked among themselves. At other radii it saves
 // much only if it is a large share of the objects.
 //
-// At those radii some dozens of objects can have millions of patterns. So unless Options.Limit is set, the error wraps
-// [ErrLimit] if there are more than 100,000, counting those that the search must build on its way to PatternSupport.
+// At those radii some dozens of objects can have millions of patterns. So unless Options.Limit is set, the error
+// wraps [ErrLimit] if there are more than 50,000, or if it takes more than 500,000 rarer ones to reach PatternSupport.
 func (f *RCF) Patterns(ctx context.Context, name string, radius int, opts *Options) (*Context, []Pattern, error) {
 	subject, err := f.indexOf(name)
 	if err != nil {
@@ -240,7 +240,8 @@ type patternSearch struct {
 	patterns []graph // the pattern of that object
 	closures matrix  // the classes that match that pattern
 
-	built, products atomic.Int64 // how many concepts and products the search has made
+	products       atomic.Int64 // so far
+	frequent, rare atomic.Int64 // the patterns that have the support, and the products of those that lack it
 
 	foundLock sync.Mutex
 	extents   matrix  // the concepts found so far, as sets of classes,
@@ -402,10 +403,8 @@ func (w *patternWorker) search(parent patternConcept, witness []int32) {
 	if within < lacking {
 		return
 	}
-	if w.built.Add(1) > mostPatterns && w.hasDefaultLimit() {
-		w.refuse()
-	}
 	if lacking <= 0 {
+		w.countPattern(&w.frequent, mostPatterns)
 		w.foundLock.Lock()
 		w.extents, w.graphs = append(w.extents, parent.extent), append(w.graphs, parent.pattern)
 		w.foundLock.Unlock()
@@ -424,6 +423,9 @@ func (w *patternWorker) search(parent patternConcept, witness []int32) {
 			child, n.witness[c] = w.add(parent, c, c)
 			if w.products.Add(1) == productsBeforeSample && w.radius != 1 {
 				w.refuseIfTooMany()
+			}
+			if lacking > 0 {
+				w.countPattern(&w.rare, mostRarePatterns)
 			}
 		}
 		if n.witness[c] < 0 {
@@ -465,47 +467,64 @@ func (s *patternSearch) supportWithinReach(parent patternConcept, witness []int3
 }
 
 const (
-	mostPatterns         = 100_000 // unless Options.Limit is set
-	productsBeforeSample = 1000    // a search that ends sooner is not worth a sample
+	mostPatterns, mostRarePatterns = 50_000, 500_000 // unless Options.Limit is set, or the radius is 1
+	productsBeforeSample           = 1000            // a search that ends sooner is not worth a sample
 )
 
-func (s *patternSearch) hasDefaultLimit() bool { return s.r.Limit == 0 && s.radius != 1 }
+// countPattern counts one more pattern against a default limit.
+func (s *patternSearch) countPattern(count *atomic.Int64, limit int) {
+	if count.Add(1) > int64(limit) && s.r.Limit == 0 && s.radius != 1 {
+		s.refuse(limit)
+	}
+}
 
-func (s *patternSearch) refuse() {
-	s.r.checkLimit(int64(s.r.Limit)+1, "concepts")
-	s.r.failLimit(fmt.Sprintf("it takes more than %s patterns (Options.Limit can allow more)", inDigits(mostPatterns)))
+func (s *patternSearch) refuse(limit int) {
+	s.r.failLimit(fmt.Sprintf("it takes more than %s patterns (Options.Limit can allow more)", inDigits(limit)))
 }
 
 // refuseIfTooMany aborts a search that is certain to pass the limit, long before it would. Each intersection of extents
-// is an extent. So it draws some at random and counts their intersections, for as long as these are many more.
+// is an extent. So it draws some at random and counts their intersections, for as long as their number grows quickly.
 func (s *patternSearch) refuseIfTooMany() {
 	const (
 		firstSample  = 256
-		leastGain    = 4   // intersections for each extent drawn
 		mostVertices = 100 // products of larger patterns take long
 	)
 	r, rng, classes := s.r.temporary(), rand.New(rand.NewPCG(1, 1)), len(s.sizes)
 	w := (&patternSearch{r: r, data: s.data, radius: s.radius, roots: s.roots, patterns: s.patterns, closures: s.closures}).newWorker(nil)
+	limit := cmp.Or(s.r.Limit, mostPatterns)
 	var extents matrix
-	for sample := firstSample; ; sample *= 2 {
-		// Start from a class, and add others until the extent is large.
+	for sample, before := firstSample, int64(0); ; sample *= 2 {
+		// Large extents have the most intersections. So start from a pattern without the attributes
+		// of its root, and add classes until the extent is large.
 		var drawn patternConcept
-		for range sample - len(extents) {
-			if drawn.extent.Len() > classes/2 || len(drawn.pattern) > mostVertices {
-				drawn = patternConcept{}
+		for len(extents) < sample {
+			c := rng.IntN(classes)
+			switch {
+			case drawn.pattern == nil || 3*drawn.extent.Len() > 2*classes || len(drawn.pattern) > mostVertices:
+				drawn.pattern = slices.Clone(s.patterns[c])
+				drawn.pattern[0].labels = NewSet(s.data.firstLabel[s.subject])
+				drawn.extent, _ = w.close(drawn.pattern, s.closures[c], 0)
+			case !drawn.extent.Has(c):
+				drawn, _ = w.add(drawn, c, 0)
+			default:
+				continue
 			}
-			drawn, _ = w.add(drawn, rng.IntN(classes), 0)
 			extents = append(extents, drawn.extent)
 		}
-		k := contextOfColumns(rowNumbers(classes), rowNumbers(len(extents)), extents)
+		s.foundLock.Lock()
+		known := slices.Concat(extents, s.extents) // other workers have gone on searching
+		s.foundLock.Unlock()
+		k := contextOfColumns(rowNumbers(classes), rowNumbers(len(known)), known)
 		// A class has one object or more, so the count is also a lower bound where there is a least support.
-		n, err := k.CountConcepts(r.ctx, s.minSupport, &Options{Workers: 1, Limit: cmp.Or(s.r.Limit, mostPatterns)})
+		n, err := k.CountConcepts(r.ctx, s.minSupport, &Options{Workers: 1, Limit: limit})
 		r.check()
 		if errors.Is(err, ErrLimit) && !errors.As(err, new(memoryError)) {
-			s.refuse()
-		} else if n < leastGain*int64(sample) {
+			s.r.checkLimit(int64(limit)+1, "concepts")
+			s.refuse(limit)
+		} else if n < int64(sample) || n < before+before/3 {
 			return
 		}
+		before = n
 	}
 }
 

@@ -188,7 +188,7 @@ func TestPatternSupportOnlyFilters(t *testing.T) {
 func TestTooManyPatternsAreRefused(t *testing.T) {
 	_, _, err := socialFamily(200, 1).Patterns(t.Context(), "people", 2, nil)
 	require.ErrorIs(t, err, ErrLimit)
-	require.ErrorContains(t, err, "more than 100,000 patterns (Options.Limit can allow more); try radius 1")
+	require.ErrorContains(t, err, "more than 50,000 patterns (Options.Limit can allow more); try radius 1")
 
 	// These searches are long enough to draw a sample, which must refuse nothing that is within the limit.
 	f := socialFamily(26, 1)

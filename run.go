@@ -21,7 +21,7 @@ type Options struct {
 	// Workers is the most goroutines that work at once. The default is GOMAXPROCS.
 	Workers int
 
-	// Limit is the most concepts or rules in one result. By default there is no such limit.
+	// Limit is the most concepts or rules in one result. By default only [RCF.Patterns] has such a limit.
 	Limit int
 
 	// MaxBytes is the most memory that one call may hold, its result included and its input not.
