@@ -245,7 +245,7 @@ line{stroke:#1b2430;stroke-dasharray:1.5 2}
 //
 // Up to 150 concepts and 600 covers, they make a line diagram: straight edges have few directions and few
 // crossings, and stay 12 pixels from the centres of other nodes. Long names spread the nodes. The search takes
-// about half a second, or more for the densest posets, and its result is the same on every run and machine.
+// about a tenth of a second, or a few for the densest posets, and its result is the same on every run and machine.
 //
 // A larger poset, or one too dense for that clearance, is placed in layers. There WriteSVG bends the edges, as
 // straight ones may touch other nodes. More than 2,500 concepts or 40,000 covers are an error that wraps [ErrLimit].
@@ -312,23 +312,29 @@ func newPicture(ctx context.Context, p *Poset, draw *DrawOptions, opts *Options)
 	if err != nil {
 		return nil, prefixed(err)
 	}
-	pic, concepts := &picture{view: v}, v.shown.members()
-	edges := 0
-	for i, c := range concepts[:min(len(concepts), maxDrawnConcepts)] {
-		pic.children = append(pic.children, v.shownChildren(int(c)).members())
-		edges += len(pic.children[i])
-	}
-	if len(concepts) > maxDrawnConcepts || edges > maxDrawnEdges {
-		return nil, fmt.Errorf("fca: %w: a picture holds %d concepts and %d edges, and this one would have %d concepts and at least %d edges; %s",
-			ErrLimit, maxDrawnConcepts, maxDrawnEdges, len(concepts), edges, drawPartAdvice)
-	}
-	nodeOf := positions(concepts, v.Len())
-	for i, c := range concepts {
-		translate(pic.children[i], nodeOf)
-		pic.nodes = append(pic.nodes, &layoutNode{concept: int(c)})
-		pic.boxes = append(pic.boxes, v.labelBoxes(int(c)))
-	}
 	return execute(ctx, opts, func(r *run) *picture {
+		pic, concepts := &picture{view: v}, v.shown.members()
+		edges := 0
+		for i := 0; i < len(concepts) && len(concepts) <= maxDrawnConcepts && edges <= maxDrawnEdges; i++ {
+			r.check()
+			pic.children = append(pic.children, v.shownChildren(int(concepts[i])).members())
+			edges += len(pic.children[i])
+		}
+		if len(concepts) > maxDrawnConcepts || edges > maxDrawnEdges {
+			excess := strconv.Itoa(len(concepts)) + " concepts"
+			if edges > maxDrawnEdges {
+				excess += " and more edges"
+			}
+			r.fail(fmt.Errorf("fca: %w: a picture holds %d concepts and %d edges, and this one would have %s; %s",
+				ErrLimit, maxDrawnConcepts, maxDrawnEdges, excess, drawPartAdvice))
+		}
+		nodeOf := positions(concepts, v.Len())
+		for i, c := range concepts {
+			r.check()
+			translate(pic.children[i], nodeOf)
+			pic.nodes = append(pic.nodes, &layoutNode{concept: int(c)})
+			pic.boxes = append(pic.boxes, v.labelBoxes(int(c)))
+		}
 		pic.arrange(r, edges)
 		pic.fitPage()
 		return pic

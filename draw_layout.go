@@ -12,8 +12,9 @@ import (
 
 // Beyond these sizes, layers read better than a line diagram. Tests lower them.
 var (
-	maxLineConcepts = 150
-	maxLineEdges    = 600
+	maxLineConcepts  = 150
+	maxLineEdges     = 600
+	maxLineCrossings = int64(20_000) // in the layers
 )
 
 // arrange places the nodes and labels: at the user's points, or as a line diagram, or else in layers.
@@ -27,7 +28,7 @@ func (pic *picture) arrange(r *run, edges int) {
 	}
 	pic.stackLabels()
 	layers := newLayout(r, pic.nodes, pic.children)
-	if edges > 0 && len(pic.nodes) <= maxLineConcepts && edges <= maxLineEdges && pic.arrangeLines(r, layers) {
+	if edges > 0 && len(pic.nodes) <= maxLineConcepts && edges <= maxLineEdges && layers.crossings() <= maxLineCrossings && pic.arrangeLines(r, layers) {
 		return
 	}
 	pic.stackLabels()
@@ -73,6 +74,26 @@ func (pic *picture) arrangeLines(r *run, layers *layout) bool {
 // An even row is then the best diagram, and a search would only disturb it.
 func (l *layout) isFan() bool {
 	return len(l.layers) >= 2 && len(l.layers[0]) == 1 && len(l.nodes) == len(l.layers[1])+len(l.layers)-1 && len(l.layers) <= 3
+}
+
+// cellSize returns a cell such that a node with average labels fits in three columns and one level.
+// A wide poset gets taller rows, or its edges would be flat, and a tall one gets columns up to half as wide again.
+func cellSize(l *layout) gridPoint {
+	const columnsPerNode, levelGap = 3, 24
+	const nodesPerTallerRow, plainWidth = 12, 4 // rows grow by a column's width for so many nodes in a layer, beyond so many
+	var width, height, widest int32
+	inLayer := make([]int32, len(l.layers))
+	for _, n := range l.nodes {
+		width += int32(n.width)
+		height += int32(n.above + n.below)
+		inLayer[n.layer]++
+		widest = max(widest, inLayer[n.layer])
+	}
+	n := int32(len(l.nodes))
+	x := min(max(minCellWidth, width/n/columnsPerNode), maxCellWidth)
+	y := max(minCellHeight, (height/n+levelGap)/rowsPerLevel, x+x*(widest-plainWidth)/nodesPerTallerRow)
+	x = max(x, min(minCellWidth*int32(len(l.layers))/(widest+1), 3*minCellWidth/2))
+	return gridPoint{x, min(y, maxCellHeight)}
 }
 
 // stackLabels centres the labels above and below their nodes, each beyond those before it, and tells the nodes their room.

@@ -138,26 +138,6 @@ func (g *lineGraph) addSquares(top int32, children [][]int32) {
 	}
 }
 
-// cellSize returns a cell such that a node with average labels fits in three columns and one level.
-// A wide poset gets taller rows, or its edges would be flat, and a tall one gets columns up to half as wide again.
-func cellSize(l *layout) gridPoint {
-	const columnsPerNode, levelGap = 3, 24
-	const nodesPerTallerRow, plainWidth = 12, 4 // rows grow by a column's width for so many nodes in a layer, beyond so many
-	var width, height, widest int32
-	inLayer := make([]int32, len(l.layers))
-	for _, n := range l.nodes {
-		width += int32(n.width)
-		height += int32(n.above + n.below)
-		inLayer[n.layer]++
-		widest = max(widest, inLayer[n.layer])
-	}
-	n := int32(len(l.nodes))
-	x := min(max(minCellWidth, width/n/columnsPerNode), maxCellWidth)
-	y := max(minCellHeight, (height/n+levelGap)/rowsPerLevel, x+x*(widest-plainWidth)/nodesPerTallerRow)
-	x = max(x, min(minCellWidth*int32(len(l.layers))/(widest+1), 3*minCellWidth/2))
-	return gridPoint{x, min(y, maxCellHeight)}
-}
-
 // additiveStart puts each node at the sum of the vectors of the irreducibles above it or, for side 1, below it.
 // The irreducibles are split into chains at random, and those of a chain share a vector.
 func (g *lineGraph) additiveStart(rng *rand.Rand, side int) []gridPoint {
@@ -232,7 +212,7 @@ const (
 	workPerMove, workPerEdgeMeasured, workPerCrossing = 150, 40, 8
 )
 
-var maxLineWork int64 = 400_000_000 // tests lower it
+var maxLineWork int64 = 160_000_000 // tests lower it
 
 // search returns the best placement that it finds.
 func (g *lineGraph) search(r *run, l *layout) *placement {
@@ -728,7 +708,7 @@ func (p *placement) resolveConflicts(r *run) bool {
 			node := []int32{v}
 			p.selectNodes(node)
 			p.measure()
-			for i := 0; i < tries && p.clashesBefore >= prohibitive && p.work < maxLineWork/8; i++ {
+			for i := 0; i < tries && p.clashesBefore >= prohibitive && p.work < maxLineWork/6; i++ {
 				p.try(shift{node, p.anyStep(columns, 1)})
 			}
 		}

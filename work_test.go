@@ -42,8 +42,6 @@ const (
 var knownExcess = map[string]string{
 	"MinimalTransversals/wide": "a search node with 150,000 vertices has no check",
 	"MinimalGenerators/wide":   "a search node with 150,000 vertices has no check",
-	"Layout/tall":              "it has no check",
-	"Layout/sparse":            "it has no check",
 }
 
 func TestWorkAndMemoryOfLongCalls(t *testing.T) {
