@@ -167,6 +167,7 @@ type layout struct {
 	layers        [][]*layoutNode
 	tops, bottoms []float64 // of the layers
 	segments      int
+	compared      int // the pairs of segments, for swaps
 }
 
 // The effort that goes into a layout. A stage has as many rounds as its work allows, counted in segments
@@ -174,9 +175,10 @@ type layout struct {
 const (
 	sweepWork, maxSweeps    = 600_000, 480
 	shiftWork, maxShifts    = 1_500_000, 60
-	roundWork, minRounds    = 50, 4   // a round costs as much as so many segments more
-	sweepsPerStart          = 12      // by then, sweeps have mostly stopped gaining
-	swapSegments, maxPasses = 3000, 8 // only drawings with fewer segments get swaps, in so many passes
+	roundWork, minRounds    = 50, 4      // a round costs as much as so many segments more
+	sweepsPerStart          = 12         // by then, sweeps have mostly stopped gaining
+	swapSegments, maxPasses = 3000, 8    // only drawings with fewer segments get swaps, in so many passes
+	swapWork                = 50_000_000 // and only until so many pairs of segments have been compared
 )
 
 // rounds returns how many rounds some work pays for.
@@ -251,7 +253,7 @@ func (l *layout) reduceCrossings(r *run) {
 			setPositions(l.layers...)
 		}
 		l.sweep(sweep%2 == 0)
-		if l.segments < swapSegments {
+		if l.segments < swapSegments && l.compared < swapWork {
 			l.swapNeighbours(sweep%4 < 2) // on every other way down and up, to get out of a local minimum
 		}
 		if n := l.crossings(); n < fewest {
@@ -313,6 +315,7 @@ func (l *layout) swapNeighbours(onTies bool) {
 		for _, layer := range l.layers {
 			for at := 1; at < len(layer); at++ {
 				a, b := layer[at-1], layer[at]
+				l.compared += len(a.up)*len(b.up) + len(a.down)*len(b.down)
 				if gain := swapGain(a.up, b.up) + swapGain(a.down, b.down); gain > 0 || gain == 0 && onTies {
 					layer[at-1], layer[at] = b, a
 					a.position, b.position = at, at-1

@@ -543,7 +543,12 @@ func uvlKeyword(g Group) string {
 func (t *featureTree) writeConstraints(w *bufio.Writer) {
 	heading := "\nconstraints\n" // only before the first, as an empty section does not parse
 	write := func(parts ...string) {
-		fmt.Fprintf(w, "%s\t%s\n", heading, strings.Join(parts, ""))
+		w.WriteString(heading)
+		w.WriteByte('\t')
+		for _, part := range parts {
+			w.WriteString(part)
+		}
+		w.WriteByte('\n')
 		heading = ""
 	}
 	for m := range t.v.Core.All() {

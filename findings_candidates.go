@@ -477,7 +477,9 @@ func (p *pairScreen) findSplits(sets matrix) {
 		for _, knownSet := range sets[len(p.conditions):] {
 			having = min(having, int32(has.countCommon(knownSet)))
 		}
-		s.least = min(s.least, p.fisher.leastSupport(known.size, surelyLeft(has.size, having, 2), p.cutoffs[c]))
+		if least := p.fisher.leastSupport(known.size, surelyLeft(has.size, having, 2), p.cutoffs[c]); least <= has.size {
+			s.least = min(s.least, least)
+		}
 	}
 	// Splits with the same unknown cells share some counts, so they stay together.
 	least := slices.Repeat([]int32{noConclusion}, len(p.known))
@@ -613,7 +615,7 @@ func (w *stratum) keepPartners(least int32) bool {
 // screen is steps 1 and 2 for a side of split a. A pair of conditions is found from the earlier one, and a pair of
 // splits that can swap their roles from the earlier too, which has the lower least support.
 func (w *stratum) screen(a int32, side int) {
-	if len(w.splits[a].conditions[side]) == 0 {
+	if len(w.splits[a].conditions[side]) == 0 || countBits(w.splits[a].sides[side]) < int(w.splits[0].least) {
 		return
 	}
 	w.pack(w.splits[a].sides[side])

@@ -499,17 +499,18 @@ func looksLikeBaskets(sample []record) bool {
 	}
 	header, below := sample[first].names()[:sample[first].used()], sample[first+1:]
 	lengths, recurs, shorter := map[int]bool{}, false, 0
+	inHeader, width := &nameListOf(header).distinct, widest(sample)
 	for _, row := range sample[first:] {
 		items := row.names()[:row.used()]
 		if slices.Contains(items, "") {
 			return false
 		}
 		lengths[len(items)] = true
-		if len(items) < widest(sample) {
+		if len(items) < width {
 			shorter++
 		}
 		isRepeat := len(header) > 2 && resembles(items, header) && len(items) == len(header) || slices.Equal(items, header)
-		recurs = recurs || !isRepeat && slices.ContainsFunc(items, func(item string) bool { return slices.Contains(header, item) })
+		recurs = recurs || !isRepeat && slices.ContainsFunc(items, func(item string) bool { return inHeader.find(item) >= 0 })
 	}
 	isRagged := 4*shorter >= len(sample)-first && !lacksFirstCell(sample[first], below)
 	return isRagged && (recurs || len(lengths) > 3 && len(header) < widest(below)) && !standsOut(header, below)
@@ -517,7 +518,8 @@ func looksLikeBaskets(sample []record) bool {
 
 // repeatsTitles reports whether what was taken for a title is an item of the only row after it.
 func repeatsTitles(row record, titles []record) bool {
-	return slices.ContainsFunc(titles, func(title record) bool { return slices.Contains(row.names(), title.names()[0]) })
+	names := row.names()
+	return slices.ContainsFunc(titles, func(title record) bool { return slices.Contains(names, title.names()[0]) })
 }
 
 func writeBaskets(w *bufio.Writer, k *Context) error {

@@ -431,13 +431,20 @@ func nameMembers(names []*string, members Set, name func(int) string) {
 func (k *pageContext) addRules(p *Poset, rules iter.Seq[Rule]) {
 	universal, concepts := p.Source().Closure(Set{}), attributeConcepts(p)
 	for rule := range rules {
-		conclusions := rule.Conclusion.Difference(universal).members()
-		if rule.Support == 0 || len(conclusions) == 0 {
+		conclusions := rule.Conclusion.Difference(universal)
+		if rule.Support == 0 || conclusions.Len() == 0 {
 			continue
 		}
-		slices.SortStableFunc(conclusions, func(a, b int32) int { return concepts[b] - concepts[a] }) // concepts come by falling support
-		listed := min(len(conclusions), maxListedConclusions)
-		premise := int(rule.Premise.first())
-		k.Rules[premise] = pageRule{slices.Clone(conclusions[:listed]), len(conclusions) - listed}
+		var rarest []int32
+		for m := range conclusions.All() {
+			at := len(rarest)
+			for at > 0 && concepts[rarest[at-1]] < concepts[m] { // concepts come by falling support
+				at--
+			}
+			if at < maxListedConclusions {
+				rarest = slices.Insert(rarest[:min(len(rarest), maxListedConclusions-1)], at, int32(m))
+			}
+		}
+		k.Rules[int(rule.Premise.first())] = pageRule{rarest, conclusions.Len() - len(rarest)}
 	}
 }

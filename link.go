@@ -81,6 +81,7 @@ type linker struct{ tables []*linkedTable }
 type linkedTable struct {
 	*Table
 	name       string
+	noun       string      // the words of its name, joined and in the plural
 	keys       []*tableKey // the columns that could name its rows
 	references []*reference
 	settled    []*column // the columns that are declared
@@ -97,6 +98,7 @@ type tableKey struct {
 	*column
 	table *linkedTable
 	names Names
+	stem  []string           // of its own name
 	index func() *wholeIndex // if it has whole numbers
 }
 
@@ -113,7 +115,7 @@ type reference struct {
 }
 
 func newLinkedTable(name string, table *Table) *linkedTable {
-	t := &linkedTable{Table: table, name: name}
+	t := &linkedTable{Table: table, name: name, noun: plural(strings.Join(wordsOf(name), ""))}
 	for at, c := range t.allColumns() {
 		if c == t.key || (at == 0 || isKeyName(c.name) || t.isNamedBy(c.name)) && c.isDistinct() {
 			t.keys = append(t.keys, t.keyOf(c))
@@ -125,6 +127,7 @@ func newLinkedTable(name string, table *Table) *linkedTable {
 // keyOf takes the key, or a column whose texts are all different, and so come in the order of the rows.
 func (t *linkedTable) keyOf(c *column) *tableKey {
 	key := &tableKey{column: c, table: t, names: c.texts}
+	key.stem, _ = stemOf(c.name)
 	if c == t.key {
 		key.names = t.objects
 	}
@@ -354,40 +357,47 @@ func stemOf(name string) (words []string, isKeyName bool) {
 	return words, false
 }
 
-// isNamedBy reports whether a column is named like the table: "category", "category_id" or "main_category_id" for "categories".
-func (t *linkedTable) isNamedBy(column string) bool {
-	table := plural(strings.Join(wordsOf(t.name), ""))
+// nounsIn returns the nouns of the tables that a column is named like: "categories" for "category", "category_id" or "main_category_id".
+func nounsIn(column string) []string {
+	nouns := []string{plural(strings.Join(wordsOf(column), ""))}
 	stem, isKeyName := stemOf(column)
 	for first := range stem {
-		if (first == 0 || isKeyName) && plural(strings.Join(stem[first:], "")) == table {
-			return true
+		if first == 0 || isKeyName {
+			nouns = append(nouns, plural(strings.Join(stem[first:], "")))
 		}
 	}
-	return plural(strings.Join(wordsOf(column), "")) == table
+	return nouns
 }
 
-// nameScore tells how well the name of a column points to a key: 2 for that of its table, 1 for its own, or 0.
-func nameScore(c *column, to *tableKey) int {
+func (t *linkedTable) isNamedBy(column string) bool { return slices.Contains(nounsIn(column), t.noun) }
+
+// nameScore returns what tells how well the name of a column points to a key: 2 for that of its table, 1 for its own, or 0.
+func nameScore(c *column) func(to *tableKey) int {
+	nouns := nounsIn(c.name)
 	stem, _ := stemOf(c.name)
-	keyStem, _ := stemOf(to.name)
-	switch {
-	case to.table.isNamedBy(c.name):
-		return 2
-	case len(stem) > 0 && slices.Equal(stem, keyStem) && (to.column == to.table.key || isKeyName(to.name)):
-		return 1
+	return func(to *tableKey) int {
+		switch {
+		case slices.Contains(nouns, to.table.noun):
+			return 2
+		case len(stem) > 0 && slices.Equal(stem, to.stem) && (to.column == to.table.key || isKeyName(to.name)):
+			return 1
+		}
+		return 0
 	}
-	return 0
 }
 
 // inferForeignKeys is step 1 for one table.
 func (l *linker) inferForeignKeys(t *linkedTable) {
-	for _, c := range t.allColumns() {
+	place := map[*column]int{}
+	for at, c := range t.allColumns() {
+		place[c] = at
 		if slices.Contains(t.settled, c) || c == t.key && t.isNamedBy(c.name) {
 			continue
 		}
 		// Try the keys that its name points to best. For text, if there are none, try all.
 		var fitting []*reference
 		var failed *reference
+		scoreOf := nameScore(c)
 		for score := 2; score >= 0 && fitting == nil && failed == nil; score-- {
 			isText := c.wholes == nil && (c.kind == textColumn || c.kind == uniqueColumn || c.kind == listColumn)
 			if c == t.key && score < 2 || score == 0 && !isText {
@@ -395,7 +405,7 @@ func (l *linker) inferForeignKeys(t *linkedTable) {
 			}
 			for _, other := range l.tables {
 				for _, to := range other.keys {
-					if to.column == c || nameScore(c, to) != score || other == t && c == t.key || score == 0 && !mayFit(c, to) {
+					if to.column == c || scoreOf(to) != score || other == t && c == t.key || score == 0 && !mayFit(c, to) {
 						continue
 					}
 					if ref := t.follow(c, to); ref.fits() {
@@ -418,9 +428,7 @@ func (l *linker) inferForeignKeys(t *linkedTable) {
 				inDigits(failed.unmatched), inDigits(failed.filled), shortList(failed.strangers, len(failed.strangers)), howToDeclare(t, c, failed.to.table))
 		}
 	}
-	slices.SortStableFunc(t.references, func(a, b *reference) int {
-		return slices.Index(t.allColumns(), a.column) - slices.Index(t.allColumns(), b.column)
-	})
+	slices.SortStableFunc(t.references, func(a, b *reference) int { return place[a.column] - place[b.column] })
 }
 
 func howToDeclare(t *linkedTable, c *column, target *linkedTable) string {
@@ -547,6 +555,7 @@ func (l *linker) findTwin(t *linkedTable) {
 		return a.name < b.name
 	}
 	var best *reference
+	scoreOf := nameScore(t.key)
 	for _, other := range l.tables {
 		if !other.isContext() || other.key == nil || !precedes(other, t) || best != nil && precedes(best.to.table, other) ||
 			slices.ContainsFunc(t.references, func(ref *reference) bool { return ref.to.table == other }) ||
@@ -556,9 +565,8 @@ func (l *linker) findTwin(t *linkedTable) {
 		// Small whole numbers are the keys of many tables. Those need a telling name, or else to be just the same and to have no
 		// other meaning: with no name, or a general one in tables that are not both linked otherwise.
 		to := other.keys[0]
-		stem, _ := stemOf(t.key.name)
 		isLinked := func(t *linkedTable) bool { return t.isTarget || len(t.references) > 0 }
-		isTelling := t.key.wholes == nil || len(stem) > 0 && nameScore(t.key, to) > 0
+		isTelling := t.key.wholes == nil || len(t.keys[0].stem) > 0 && scoreOf(to) > 0
 		isUnused := strings.EqualFold(t.key.name, to.name) && t.objects.n == other.objects.n && (to.name == "" || !isLinked(t) || !isLinked(other))
 		if (isTelling || isUnused) && mayFit(t.key, to) {
 			if ref := t.follow(t.key, to); ref.fits() && !ref.hasLists && (isTelling || ref.unmatched == 0) {

@@ -567,9 +567,11 @@ func looksLikeData(names []string, below []record) bool {
 	if len(below) == 0 || names[0] == "" || standsOut(names, below) {
 		return false
 	}
-	var belowNames [][]string
+	var belowNames nameIndex
 	for _, row := range below {
-		belowNames = append(belowNames, row.names())
+		for _, name := range row.names() {
+			belowNames.number(name)
+		}
 	}
 	var numbers []float64
 	filled, recurring := 0, 0
@@ -583,7 +585,7 @@ func looksLikeData(names []string, below []record) bool {
 			numbers = append(numbers, number)
 		} else if name != "" {
 			filled++
-			if slices.ContainsFunc(belowNames, func(row []string) bool { return slices.Contains(row, name) }) {
+			if belowNames.find(name) >= 0 {
 				recurring++
 			}
 		}
