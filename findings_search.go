@@ -305,7 +305,8 @@ func (s *ruleSearch) affordableRounds() int {
 	const wordsPerTest = 16     // what a test costs apart from counting
 	const fewestBetter = 5      // rounds that a finding need not beat; with fewer, the limit is too rough
 	const mostRounds = 1000 - 1 // with the real data they make a round number, which α divides evenly
-	work := 0.0
+	const wordsPerObject = 25   // what it costs to shuffle one
+	work := wordsPerObject * float64(s.sets.height())
 	for _, n := range s.candidates {
 		work += n * float64(wordsFor(s.sets.height())+wordsPerTest)
 	}

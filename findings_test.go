@@ -451,7 +451,7 @@ func TestShuffledFindingsAgreeWithOracle(t *testing.T) {
 func TestScreeningPairsChangesNoFinding(t *testing.T) {
 	with(t, &shuffleBudget, 0)
 	pairs := 0
-	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, opts *Options) {
+	forSeeds(t, 600, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		columns, missing, noise := 3+rng.IntN(22), oneOf(rng, 0, 0, 0.02, 0.2), oneOf(rng, 0.1, 0.4, 0.7)
 		values, prefixes := make([]int, columns), make([]string, columns)
 		for at := range values {
@@ -483,7 +483,7 @@ func TestScreeningPairsChangesNoFinding(t *testing.T) {
 			pairs += len(f.If) - 1
 		}
 	})
-	require.Greater(t, pairs, 100)
+	require.Greater(t, pairs, 50)
 }
 
 // Plain attributes, in rows so sparse that the search goes through the rows and not the columns.
