@@ -21,6 +21,7 @@ type Names struct {
 	n      int
 	at     func(i int) string
 	index  func() *nameIndex
+	guess  func(name string) int32 // if not nil, spares the index: it returns the only index that may have a name, or -1
 	origin nameOrigin
 	id     *byte // copies share it, which spares comparing millions of names with themselves
 }
@@ -98,10 +99,13 @@ func (n Names) Lookup(names ...string) (Set, error) {
 
 // find returns the index of a name, or -1. It tries index guess first.
 func (n Names) find(name string, guess int) int32 {
+	if n.guess != nil {
+		guess = int(n.guess(name))
+	}
 	if 0 <= guess && guess < n.n && n.at(guess) == name {
 		return int32(guess)
 	}
-	if n.n == 0 {
+	if n.n == 0 || n.guess != nil {
 		return -1
 	}
 	return n.index().find(name)
@@ -389,6 +393,26 @@ func quoteName(name string, in notation) string {
 		return strconv.Quote(name)
 	}
 	return name
+}
+
+// readName reads the name that quoteName has written at the start of a text, and returns the rest.
+// A plain name ends at a separator, or at a parenthesis that it has not opened.
+func readName(text, separator string) (name, rest string) {
+	if quoted, err := strconv.QuotedPrefix(text); err == nil && text[0] == '"' {
+		name, _ = strconv.Unquote(quoted)
+		return name, text[len(quoted):]
+	}
+	end := 0
+	for depth := 0; end < len(text) && !strings.HasPrefix(text[end:], separator); end++ {
+		if text[end] == '(' {
+			depth++
+		} else if text[end] == ')' {
+			if depth--; depth < 0 {
+				break
+			}
+		}
+	}
+	return text[:end], text[end:]
 }
 
 // String lists the names, as in "flies, swims, hunts".

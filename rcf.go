@@ -1,6 +1,7 @@
 package fca
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,8 @@ import (
 	"sort"
 )
 
-// This file holds what a relational analysis starts from: a family, and the quantifiers that make attributes of its relations.
-// The analysis is in rca.go, its result in step.go, and the search for graph patterns in pattern.go.
+// This file holds what a relational analysis starts from: a family, the quantifiers that make attributes of its relations,
+// and the contexts with those attributes. The analysis is in rca.go, its result in step.go, and the search for graph patterns in pattern.go.
 
 // An RCF is a relational context family: named contexts, and relations between their objects.
 // The zero value is an empty family. It must not be changed while another goroutine uses it;
@@ -411,6 +412,15 @@ type targetSet struct {
 	holders func() matrix
 }
 
+// find returns the index of an extent, or -1.
+func (t *targetSet) find(extent Set) int {
+	at, found := slices.BinarySearchFunc(t.extents, extent, func(a, b Set) int { return cmp.Or(b.Len()-a.Len(), a.compare(b)) })
+	if !found {
+		return -1
+	}
+	return at
+}
+
 // A scaledRelation is the attributes made of one relation and one quantifier, such as all ∃hosts.(C).
 // Attribute first+t is made of target t.
 type scaledRelation struct {
@@ -426,6 +436,71 @@ func (s *scaledRelation) end() int { return s.first + len(s.targets.extents) }
 // target returns the index of the target of attribute m, and extent its objects.
 func (s *scaledRelation) target(m int32) int { return int(m) - s.first }
 func (s *scaledRelation) extent(m int32) Set { return s.targets.extents[s.target(m)] }
+
+// opening returns what comes before the target in the name of an attribute, such as "∃hosts.(".
+func (s *scaledRelation) opening() string {
+	quantifier := s.quantifier.String()
+	if s.quantifier.partial() {
+		quantifier += " "
+	}
+	return quantifier + quoteName(s.name, expressionNotation) + ".("
+}
+
+// A scaledContext is a context of the family as it is in some step: with its relational attributes after
+// its own, and its concepts. Steps share it until it changes.
+type scaledContext struct {
+	familyContext
+	relations []scaledRelation
+	crosses   incidence
+	order     *order
+	bytes     int64
+}
+
+// extents derives the extents of the concepts.
+func (k *scaledContext) extents(r *run) matrix {
+	k.crosses.columns(r) // extents are derived from these; made here, they count against the run
+	extents := newMatrix(r, k.order.len())
+	r.each("", len(extents), usualGrain, func() func(int) {
+		return func(c int) {
+			extents[c] = k.order.extent(k.crosses, c)
+			r.reserve(extents[c].bytes())
+		}
+	})
+	return extents
+}
+
+// relationOf returns what an attribute was scaled from and the index of its target,
+// or nil for one of the context's own attributes.
+func (k *scaledContext) relationOf(attribute int) (rel *scaledRelation, target int) {
+	mustBeBelow(attribute, k.crosses.width(), "attribute")
+	if attribute < k.context.attributes.Len() {
+		return nil, 0
+	}
+	rel = &k.relations[sort.Search(len(k.relations), func(at int) bool { return k.relations[at].end() > attribute })]
+	return rel, attribute - rel.first
+}
+
+// An attributeGroup is some attributes of one relation and quantifier, or some of a context's own, which have no
+// relation. They ascend, so their targets come by falling size. None of these is empty, as some object has them.
+type attributeGroup struct {
+	*scaledRelation
+	attributes []int32
+}
+
+// groupByScale splits some attributes into groups.
+func (k *scaledContext) groupByScale(attributes Set) (groups []attributeGroup) {
+	for rest := attributes.appendTo(make([]int32, 0, attributes.Len())); len(rest) > 0; {
+		rel, _ := k.relationOf(int(rest[0]))
+		end := k.context.attributes.Len()
+		if rel != nil {
+			end = rel.end()
+		}
+		n, _ := slices.BinarySearch(rest, int32(end))
+		groups = append(groups, attributeGroup{rel, rest[:n]})
+		rest = rest[n:]
+	}
+	return groups
+}
 
 // columns returns, for each of some targets, the objects that have the attribute made of q and it.
 // The targets come by falling size.

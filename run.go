@@ -357,6 +357,8 @@ var (
 
 	// blockDensity is the most cells for each cross at which transposing bits beats transposing lists.
 	blockDensity int64 = 64
+	// fewTargets is the most targets in an intent that Step.Rules compares in pairs.
+	fewTargets = 128
 	// inclusionRoom is the most bytes spent on supersets that are kept only to save time.
 	inclusionRoom int64 = 128 << 20
 

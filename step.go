@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -31,33 +30,11 @@ type Step struct {
 	contexts       []*scaledContext
 	posets         []*Poset
 	targetConcepts [][]conceptRef // for each target of this step's attributes, the latest concept with its extent
+	targetNames    []Names        // the names of those concepts
 }
 
 // A conceptRef names a concept of a context by a step and its number in that step.
 type conceptRef struct{ step, concept int32 }
-
-// A scaledContext is a context of the family as it is in some step: with its relational attributes after
-// its own, and its concepts. Steps share it until it changes.
-type scaledContext struct {
-	familyContext
-	relations []scaledRelation
-	crosses   incidence
-	order     *order
-	bytes     int64
-}
-
-// extents derives the extents of the concepts.
-func (k *scaledContext) extents(r *run) matrix {
-	k.crosses.columns(r) // extents are derived from these; made here, they count against the run
-	extents := newMatrix(r, k.order.len())
-	r.each("", len(extents), usualGrain, func() func(int) {
-		return func(c int) {
-			extents[c] = k.order.extent(k.crosses, c)
-			r.reserve(extents[c].bytes())
-		}
-	})
-	return extents
-}
 
 // show returns the latest step as users see it.
 func (a *analysis) show(period int) *Step {
@@ -178,6 +155,7 @@ func newStep(family *RCF, index, period int, contexts []*scaledContext, targetCo
 	s := &Step{family: family, index: index, period: period, contexts: contexts, targetConcepts: targetConcepts}
 	for i := range contexts {
 		s.posets = append(s.posets, s.poset(i, 0))
+		s.targetNames = append(s.targetNames, lazyNames(len(targetConcepts[i]), func(t int) string { return s.targetName(targetKey{i, t}) }))
 	}
 	return s
 }
@@ -202,6 +180,13 @@ func (s *Step) poset(i, depth int) *Poset {
 		}
 		return name
 	})
+	names.guess = func(name string) int32 {
+		if m := own.find(name, -1); m >= 0 {
+			return m
+		}
+		m, _ := s.readAttribute(i, name, depth)
+		return m
+	}
 	return &Poset{&Context{k.context.objects, names, k.crosses, k.context.sources}, k.structure, k.order}
 }
 
@@ -225,8 +210,7 @@ func (s *Step) Poset(name string) *Poset {
 }
 
 // Explained is [Step.Poset] with each relational attribute named as [Step.Explain] describes it.
-// Use it to draw the concepts, and to write rules with [Context.WriteRules]. Each name is made when it is
-// asked for; the first look-up by name makes them all.
+// Use it to draw the concepts, and to write rules with [Context.WriteRules]. Each name is made when it is asked for.
 //
 // Explained panics if there is no such context.
 func (s *Step) Explained(name string, depth int) *Poset {
@@ -288,17 +272,6 @@ func (s *Step) Target(name string, attribute int) (Target, bool) {
 	}
 	ref := s.targetConcepts[rel.to][t]
 	return Target{rel.name, rel.quantifier, s.contexts[rel.to].name, rel.targets.extents[t], int(ref.concept), int(ref.step)}, true
-}
-
-// relationOf returns what an attribute was scaled from and the index of its target,
-// or nil for one of the context's own attributes.
-func (k *scaledContext) relationOf(attribute int) (rel *scaledRelation, target int) {
-	mustBeBelow(attribute, k.crosses.width(), "attribute")
-	if attribute < k.context.attributes.Len() {
-		return nil, 0
-	}
-	rel = &k.relations[sort.Search(len(k.relations), func(at int) bool { return k.relations[at].end() > attribute })]
-	return rel, attribute - rel.first
 }
 
 // Rules yields the implications of the named context that lead from one of the premises to some of
@@ -386,28 +359,6 @@ func (k *scaledContext) derivedConcepts(premises Set) iter.Seq[premiseConcept] {
 	}
 }
 
-// An attributeGroup is some attributes of one relation and quantifier, or some of a context's own, which have no
-// relation. They ascend, so their targets come by falling size. None of these is empty, as some object has them.
-type attributeGroup struct {
-	*scaledRelation
-	attributes []int32
-}
-
-// groupByScale splits some attributes into groups.
-func (k *scaledContext) groupByScale(attributes Set) (groups []attributeGroup) {
-	for rest := attributes.appendTo(make([]int32, 0, attributes.Len())); len(rest) > 0; {
-		rel, _ := k.relationOf(int(rest[0]))
-		end := k.context.attributes.Len()
-		if rel != nil {
-			end = rel.end()
-		}
-		n, _ := slices.BinarySearch(rest, int32(end))
-		groups = append(groups, attributeGroup{rel, rest[:n]})
-		rest = rest[n:]
-	}
-	return groups
-}
-
 // notImpliedBy returns the attributes of some groups but for a premise and those that follow from it.
 func (k *scaledContext) notImpliedBy(premise int32, groups []attributeGroup) Set {
 	rel, _ := k.relationOf(int(premise))
@@ -457,8 +408,15 @@ func (p *rulePruner) strongest(attributes Set) []attributeGroup {
 // strongestWithin drops the attributes that follow from another of their group.
 func (p *rulePruner) strongestWithin(g attributeGroup) []int32 {
 	var kept []int32
-	switch g.quantifier.implies(g.quantifier) {
-	case impliesAbove: // go from small targets to large
+	switch implied := g.quantifier.implies(g.quantifier); {
+	case implied == impliesAbove && len(g.attributes) <= fewTargets: // go from small targets to large, and compare them
+		for _, m := range slices.Backward(g.attributes) {
+			if !slices.ContainsFunc(kept, func(less int32) bool { return g.extent(less).SubsetOf(g.extent(m)) }) {
+				kept = append(kept, m)
+			}
+		}
+		slices.Reverse(kept)
+	case implied == impliesAbove: // likewise, but mark all that are above those kept
 		marked := p.noTargets(g.targets)
 		for _, m := range slices.Backward(g.attributes) {
 			if !hasBit(marked, g.target(m)) {
@@ -467,7 +425,7 @@ func (p *rulePruner) strongestWithin(g attributeGroup) []int32 {
 			}
 		}
 		slices.Reverse(kept)
-	case impliesBelow: // go from large targets to small
+	case implied == impliesBelow: // go from large targets to small
 		larger := extentIndex{}
 		for _, m := range g.attributes {
 			if !larger.includes(g.extent(m)) {
@@ -579,12 +537,7 @@ func (s *Step) writeAttribute(text *strings.Builder, i, attribute, depth int, pa
 		text.WriteString(quoteName(s.contexts[i].context.attributes.at(attribute), expressionNotation))
 		return
 	}
-	text.WriteString(rel.quantifier.String())
-	if rel.quantifier.partial() {
-		text.WriteByte(' ')
-	}
-	text.WriteString(quoteName(rel.name, expressionNotation))
-	text.WriteString(".(")
+	text.WriteString(rel.opening())
 
 	// Describe the target, unless that is too deep or would be part of its own description.
 	key := targetKey{rel.to, t}
@@ -604,6 +557,46 @@ func (s *Step) writeAttribute(text *strings.Builder, i, attribute, depth int, pa
 		s.writeAttribute(text, key.context, int(m), depth, append(path, key))
 	}
 	text.WriteByte(')')
+}
+
+// readAttribute is the reverse of writeAttribute. It returns the only attribute of context i
+// that a text may begin with, or -1, and the rest of the text.
+func (s *Step) readAttribute(i int, text string, depth int) (attribute int32, rest string) {
+	k := s.contexts[i]
+	for _, rel := range k.relations {
+		if text, found := strings.CutPrefix(text, rel.opening()); found {
+			if t, rest := s.readTarget(&rel, text, depth); t >= 0 && strings.HasPrefix(rest, ")") {
+				return int32(rel.first + t), rest[1:]
+			}
+			return -1, ""
+		}
+	}
+	name, rest := readName(text, " ⊓ ")
+	return k.context.attributes.find(name, -1), rest
+}
+
+// readTarget returns the target whose name or description a text begins with, or -1, and the rest of the text.
+func (s *Step) readTarget(rel *scaledRelation, text string, depth int) (target int, rest string) {
+	k := s.contexts[rel.to]
+	if number, found := strings.CutPrefix(text, quoteName(k.name, expressionNotation)+"#"); found {
+		rest = strings.TrimLeft(number, "0123456789@")
+		if t := s.targetNames[rel.to].find(text[:len(text)-len(rest)], -1); t >= 0 && strings.HasPrefix(rest, ")") {
+			return int(t), rest
+		}
+	}
+	var attributes []int32
+	rest, isTop := strings.CutPrefix(text, "⊤")
+	for more := !isTop; more; rest, more = strings.CutPrefix(rest, " ⊓ ") {
+		m := int32(-1)
+		if depth > 0 {
+			m, rest = s.readAttribute(rel.to, rest, depth-1)
+		}
+		if m < 0 {
+			return -1, ""
+		}
+		attributes = append(attributes, m)
+	}
+	return rel.targets.find(k.crosses.extent(setOfList(sortUnique(attributes)), 0)), rest
 }
 
 // targetName returns a name like "taxa#12", or "taxa#12@3" for a concept that has vanished.
@@ -680,7 +673,7 @@ func (k *scaledContext) define(extent, intent Set) definition {
 			left = selected.keep(columns[attributes[at]])
 		}
 		if left == extent.Len() {
-			return definition{k.withoutNeedless(cover(columns, usable, extent), extent), true}
+			return definition{withoutNeedless(columns, cover(columns, usable, extent), extent, &selected), true}
 		}
 	}
 	return definition{}
@@ -722,11 +715,23 @@ func countCommonUpTo(s, t Set, enough int) (n int) {
 }
 
 // withoutNeedless sorts the attributes that define an extent, and drops each that later choices have made needless.
-func (k *scaledContext) withoutNeedless(chosen []int32, extent Set) []int32 {
+func withoutNeedless(columns matrix, chosen []int32, extent Set, scratch *shrinkingSet) []int32 {
+	needed := chosen[len(chosen)-1] // the last choice
 	slices.Sort(chosen)
-	for at := len(chosen) - 1; at >= 0 && len(chosen) > 1; at-- {
+	for at := len(chosen) - 1; at >= 0; at-- {
+		if chosen[at] == needed {
+			continue
+		}
 		others := slices.Delete(slices.Clone(chosen), at, at+1)
-		if k.crosses.extent(setOfList(others), extent.Len()).Len() == extent.Len() {
+		rarest := rarestOf(columns, others)
+		scratch.reset(columns[rarest])
+		left := columns[rarest].Len()
+		for _, m := range others {
+			if m != rarest {
+				left = scratch.keep(columns[m])
+			}
+		}
+		if left == extent.Len() {
 			chosen = others
 		}
 	}

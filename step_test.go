@@ -114,6 +114,13 @@ func requireExplanations(t *testing.T, f *RCF, steps []*Step, stride int) {
 				require.Equal(t, ints(k.Extent(NewSet(m))), e.attribute(i, 0), text)
 				require.Empty(t, e.text, text)
 				require.LessOrEqual(t, e.deepest, depth, text)
+				names := s.Explained(name, depth).Source().Attributes()
+				requireSet(t, []int{m}, must(names.Lookup(names.At(m))))
+				for _, other := range []string{text + ")", text[:len(text)/2], s.Explain(name, m, depth+1)} {
+					if at, found := names.Index(other); found {
+						require.Equal(t, other, names.At(at))
+					}
+				}
 				if target, ok := s.Target(name, m); ok && target.Step == s.Index() {
 					require.GreaterOrEqual(t, e.deepest, min(depth, 1), text)
 				}
@@ -155,6 +162,8 @@ func TestExplainedMakesOnlyTheNamesAskedFor(t *testing.T) {
 	s := must(orderFamily(100).Run(t.Context(), nil))
 	names := s.Explained("customers", 1).Source().Attributes()
 	require.Equal(t, s.Explain("customers", names.Len()-1, 1), names.At(names.Len()-1))
+	requireSet(t, []int{names.Len() - 1}, must(names.Lookup(names.At(names.Len()-1))))
+	require.Error(t, errorOf(names.Lookup("∃placed.(")))
 	defined := 0
 	for range s.definitions.Range {
 		defined++
@@ -168,6 +177,7 @@ func TestOwnAttributeKeepsTheNameOfARelationalOne(t *testing.T) {
 	require.NoError(t, f.Relate("r", "k", "k", parse("a:a")))
 	names := must(f.Run(t.Context(), nil)).Poset("k").Source().Attributes()
 	require.Equal(t, []string{"∃r.(k#0)", "∃r.(k#0) (2)", "∃r.(k#0) (3)"}, names.all())
+	requireSet(t, []int{0, 1, 2}, must(names.Lookup(names.all()...)))
 }
 
 // An overlap is two quantifiers with targets C and D, and whether C \ D, C ∩ D and D \ C have objects.
@@ -279,6 +289,7 @@ func TestStepRulesForEachPairOfQuantifiers(t *testing.T) {
 func TestStepRulesOnMoreTargetsThanAWordHolds(t *testing.T) {
 	const sources, targets = 4, 7 // and 128 concepts
 	var oracle followsOracle
+	with(t, &fewTargets, 0)
 	forSeeds(t, 3, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		s := must(naiveFamily{
 			contexts:   []naive{tabulate(sources, sources, func(g, m int) bool { return g == m }), tabulate(targets, targets, func(g, m int) bool { return g != m })},
@@ -294,6 +305,7 @@ func TestStepRulesAgreeWithOracle(t *testing.T) {
 	var oracle followsOracle
 	forSeeds(t, 300, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		opts.MaxSteps = 4
+		with(t, &fewTargets, oneOf(rng, 0, 128))
 		f := randomFamily(rng)
 		for at := range f.relations {
 			f.relations[at].quantifiers = nil
