@@ -208,6 +208,29 @@ func TestLargerCyclesAgreeWithTheDefinition(t *testing.T) {
 	})
 }
 
+// Scaling goes by rows or by columns, and counts in lists or in bits, depending on the shape.
+func TestScalingAgreesWithOracle(t *testing.T) {
+	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		sources, objects, density := oneOf(rng, 3, 64, 130, 700), oneOf(rng, 1, 9, 65), oneOf(rng, 2, 5, 150)
+		want := naiveRelation{links: tabulate(sources, objects, func(int, int) bool { return rng.IntN(density) == 0 })}
+		rel, extents := &relation{pairs: want.links.context().crosses}, make([][]int, oneOf(rng, 5, 130))
+		for at := range extents {
+			share := rng.Float64()
+			extents[at] = upTo(objects, func(int) bool { return rng.Float64() < share })
+		}
+		var targets matrix
+		for _, extent := range sortExtents(extents) {
+			targets = append(targets, NewSet(extent...))
+		}
+		q := oneOf(rng, append(ruleQuantifiers, ForAll(rng.IntN(101)), Contains(rng.IntN(101)))...)
+		columns := must(execute(t.Context(), opts, func(r *run) matrix { return rel.columns(r, q, targets) }))
+		for range 4 {
+			at := rng.IntN(len(targets))
+			requireSet(t, want.column(q, ints(targets[at])), columns[at])
+		}
+	})
+}
+
 func TestAnalysisThatKeepsGrowingIsRefusedEarly(t *testing.T) {
 	_, err := graphFamily("friends", 1000, 5).Run(t.Context(), &Options{MaxBytes: 8 << 20})
 	require.ErrorIs(t, err, ErrLimit)

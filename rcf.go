@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
+	"math/bits"
 	"slices"
 	"sort"
 )
@@ -384,15 +386,18 @@ func (q Quantifier) implies(p Quantifier) targetCondition {
 	return impliesNone
 }
 
-// reaches reports whether part of a whole is enough for the percentage.
-func (q Quantifier) reaches(part int32, whole int) bool {
-	have, need := 100*int64(part), int64(q.percent)*int64(whole)
-	return have > need || have == need && !q.strict
+// linksNeeded returns how many links into a target the quantifier asks for, where its percentage is of some whole.
+func (q Quantifier) linksNeeded(whole int) int {
+	share := int64(q.percent) * int64(whole)
+	if q.strict {
+		return int(share/100) + 1
+	}
+	return max(1, int((share+99)/100))
 }
 
 // actsAsExists reports whether a quantifier makes the same attributes of the relation as ∃ does.
 func (rel *relation) actsAsExists(r *run, q Quantifier) bool {
-	return q.isExists() || q.kind == forAllKind && q.reaches(1, 1) && rel.hasSingleLinks(r)
+	return q.isExists() || q.kind == forAllKind && q.linksNeeded(1) == 1 && rel.hasSingleLinks(r)
 }
 
 // hasSingleLinks reports whether no object has more than one link.
@@ -503,103 +508,146 @@ func (k *scaledContext) groupByScale(attributes Set) (groups []attributeGroup) {
 }
 
 // columns returns, for each of some targets, the objects that have the attribute made of q and it.
-// The targets come by falling size.
+// The targets come by falling size. Sources are the objects that the relation leaves.
 func (rel *relation) columns(r *run, q Quantifier, targets matrix) matrix {
-	columns := newMatrix(r, len(targets))
-	large := rel.countLarge(r, q, targets)
+	if len(targets) > 0 && rel.actsAsExists(r, q) {
+		q = Exists()
+	}
+	columns, large := newMatrix(r, len(targets)), rel.countLarge(r, q, targets)
 	if large > 0 {
-		// A source has the targets that hold some, or all, of the objects that it is linked to. That takes 64 targets at a time.
+		// A source has the targets that hold enough of the objects that it is linked to. That takes 64 targets at a time.
 		holders, linked := targets[:large].transpose(r, rel.pairs.width()), rel.pairs.rows(r)
 		rows := newMatrix(r, len(linked))
 		r.each("scaling "+rel.name, len(rows), usualGrain, func() func(int) {
-			u := newUnionBuilder(r, holders, large)
-			return func(g int) {
-				if q.isExists() || linked[g].Len() == 0 {
-					rows[g] = u.union(linked[g])
-				} else {
-					rows[g] = holders.intersection(linked[g], large, 0)
-					r.reserve(rows[g].bytes())
-				}
-			}
+			c := newSetCounter(r, holders, large)
+			return func(g int) { rows[g] = c.atLeast(q.linksNeeded(linked[g].Len()), linked[g]) }
 		})
 		copy(columns, rows.transpose(r, large))
 	}
 	r.each("scaling "+rel.name, len(targets)-large, costlyGrain, func() func(int) {
-		s := &relationScaler{r: r, pairs: rel.pairs, unionBuilder: newUnionBuilder(r, rel.pairs.columns(r), rel.pairs.height())}
-		return func(t int) { columns[large+t] = s.column(q, targets[large+t]) }
+		c := newSetCounter(r, rel.pairs.columns(r), rel.pairs.height())
+		return func(t int) { columns[large+t] = rel.column(c, q, targets[large+t]) }
 	})
 	return columns
 }
 
-// countLarge returns how many of the first targets are quicker to scale by rows. That takes ∃ or ∀, enough targets
-// to fill a word, and a relation so sparse that the other way would follow its links one by one.
+// countLarge returns how many of the first targets are quicker to scale by rows, which only ∃ and ∀ allow.
 func (rel *relation) countLarge(r *run, q Quantifier, targets matrix) int {
-	const objectsPerMember = 32 // a target with fewer members is quicker to go through than to transpose
-	large := sort.Search(len(targets), func(t int) bool { return targets[t].Len() <= rel.pairs.width()/objectsPerMember })
-	if large < wordBits || !q.isExists() && q != ForAll(100) ||
-		rel.pairs.columns(r).crosses() > int64(rel.pairs.width())*int64(wordsFor(rel.pairs.height())) {
+	if len(targets) < wordBits || q.kind != existsKind && q.kind != forAllKind {
+		return 0
+	}
+	// Costs are counted in members of a list. A word costs less, a set and the transposition of a word more.
+	const perWord, perSet, perTransposed = 0.25, 8, 3
+	sources, objects := float64(rel.pairs.height()), float64(rel.pairs.width())
+	links := float64(rel.pairs.rows(r).crosses())
+	perMember := perSet + links/objects
+	if q.kind == existsKind {
+		perMember = min(perMember, perSet+perWord*sources/wordBits)
+	}
+	byRows := (perWord*links + perTransposed*(sources+objects)) / wordBits // for each target
+	large, saved := 0, 0.0
+	for ; large < len(targets) && perMember*float64(targets[large].Len()) > byRows; large++ {
+		saved += perMember*float64(targets[large].Len()) - byRows
+	}
+	if saved < perSet*(links+sources+objects) {
 		return 0
 	}
 	return large
 }
 
-// A relationScaler is one worker's scratch space for making the attributes of a relation. Sources are the
-// objects that the relation leaves. The unionBuilder's sets are, for each object at its other end, the
-// sources that are linked to it.
-type relationScaler struct {
-	*unionBuilder
-	r     *run
-	pairs incidence
-	hits  []int32 // for each source, the number of its links into the extent; zero between uses
+// column returns the sources that have the attribute made of q and the extent of a target.
+// The counter's sets are, for each object at the other end of the relation, the sources that are linked to it.
+func (rel *relation) column(c *setCounter, q Quantifier, extent Set) Set {
+	if q.kind == existsKind || q.kind == containsKind || extent.Len() == 0 {
+		return c.atLeast(q.linksNeeded(extent.Len()), extent)
+	}
+	linked := rel.pairs.rows(c.r)
+	switch {
+	case q == Equals():
+		return c.where(c.atLeast(extent.Len(), extent), func(g int32) bool { return linked[g].Len() == extent.Len() })
+	case q == ForAll(100) && int64(len(c.sets))*int64(len(c.words)) < c.crosses(extent):
+		// Some link in and none out. That reads each set once, which is here less work than counting links.
+		outside := span(0, len(c.sets)).Difference(extent)
+		return c.reserved(c.union(extent).Difference(c.union(outside)))
+	}
+	return c.whereCount(extent, func(g, links int32) bool { return int(links) >= q.linksNeeded(linked[g].Len()) })
 }
 
-// column returns the sources that have the attribute made of q and the extent of a target.
-func (s *relationScaler) column(q Quantifier, extent Set) Set {
-	// Every quantifier asks for a link into the extent, and ∃ for no more.
-	if q.kind == existsKind || extent.Len() == 0 {
-		return s.union(extent)
-	}
+// A setCounter is one worker's scratch space for counting how many of some sets of a matrix hold each index.
+type setCounter struct {
+	*unionBuilder
+	r      *run
+	width  int
+	counts []int32  // zero between uses
+	digits []uint64 // for each binary digit of the counts, a bit for each index
+}
 
-	// Without a percentage, operations on whole sets will do.
-	linked := s.pairs.rows(s.r)
+func newSetCounter(r *run, sets matrix, width int) *setCounter {
+	return &setCounter{unionBuilder: newUnionBuilder(r, sets, width), r: r, width: width}
+}
+
+// atLeast returns the indexes that are in at least n of the chosen sets, where n is positive.
+func (c *setCounter) atLeast(n int, chosen Set) Set {
+	words, digits := len(c.words), bits.Len(uint(n-1))
 	switch {
-	case q == Contains(100):
-		return s.reserved(s.sets.intersection(extent, s.pairs.height(), 0))
-	case q == Equals():
-		linkedToAll := s.sets.intersection(extent, s.pairs.height(), 0)
-		return s.where(linkedToAll, func(g int32) bool { return linked[g].Len() == extent.Len() })
-	case q == ForAll(100) && int64(len(s.sets))*int64(len(s.words)) < s.crosses(extent):
-		// Some link in and none out. That reads each set once, which is here less work than counting links.
-		outside := span(0, len(s.sets)).Difference(extent)
-		return s.reserved(s.union(extent).Difference(s.union(outside)))
+	case n > chosen.Len():
+		return Set{}
+	case n == 1:
+		return c.union(chosen)
+	case n == chosen.Len():
+		return c.reserved(c.sets.intersection(chosen, c.width, 0))
+	case 4*c.crosses(chosen) < int64(chosen.Len())*int64(digits*words): // a member costs as much as four words
+		return c.whereCount(chosen, func(_, count int32) bool { return int(count) >= n })
 	}
 
-	// Otherwise count each source's links into the extent: as a share of its links for ∀, of the extent for ⊇.
-	s.hits = resize(s.r, s.hits, s.pairs.height())
-	for t := range extent.All() {
-		s.r.tick(t)
-		for _, g := range s.sets[t].membersIn(&s.buf) {
-			s.hits[g]++
+	// Count for 64 indexes at a time, in binary. The counts start so high that they overflow at n.
+	c.digits = resize(c.r, c.digits, (digits+1)*words)
+	clear(c.digits)
+	for d, start := 0, 1<<digits-n; d < digits; d++ {
+		for w := 0; w < words && start>>d&1 == 1; w++ {
+			c.digits[d*words+w] = math.MaxUint64
 		}
 	}
-	return s.where(s.union(extent), func(g int32) bool {
-		hits := s.hits[g]
-		s.hits[g] = 0
-		if q.kind == forAllKind {
-			return q.reaches(hits, linked[g].Len())
+	carry, overflow := c.words, c.digits[digits*words:]
+	for i := range chosen.All() {
+		c.r.tick(i + 1)
+		clear(carry)
+		c.sets[i].addTo(carry)
+		for d := range digits {
+			digit := c.digits[d*words:][:len(carry)]
+			for w, x := range carry {
+				digit[w], carry[w] = digit[w]^x, digit[w]&x
+			}
 		}
-		return q.reaches(hits, extent.Len())
+		orWords(overflow, carry)
+	}
+	return c.arena.copyWords(overflow)
+}
+
+// whereCount returns those indexes in the chosen sets that pass a test, which is told how many of the sets hold each.
+func (c *setCounter) whereCount(chosen Set, test func(i, count int32) bool) Set {
+	c.counts = resize(c.r, c.counts, c.width)
+	for s := range chosen.All() {
+		c.r.tick(s + 1)
+		for _, i := range c.sets[s].membersIn(&c.buf) {
+			c.counts[i]++
+		}
+	}
+	return c.where(c.union(chosen), func(i int32) bool {
+		count := c.counts[i]
+		c.counts[i] = 0
+		return test(i, count)
 	})
 }
 
-// where returns those of some sources that pass a test.
-func (s *relationScaler) where(sources Set, test func(g int32) bool) Set {
-	s.list = sources.appendTo(s.list[:0])
-	return s.arena.copyList(slices.DeleteFunc(s.list, func(g int32) bool { return !test(g) }))
+// where returns the members of a set that pass a test.
+func (c *setCounter) where(s Set, test func(i int32) bool) Set {
+	c.list = s.appendTo(c.list[:0])
+	return c.arena.copyList(slices.DeleteFunc(c.list, func(i int32) bool { return !test(i) }))
 }
 
-// reserved counts the memory of a column that does not come from the arena, and returns it.
-func (s *relationScaler) reserved(column Set) Set {
-	s.r.reserve(column.bytes() - setBytes)
-	return column
+// reserved counts the memory of a set that does not come from the arena, and returns it.
+func (c *setCounter) reserved(s Set) Set {
+	c.r.reserve(s.bytes() - setBytes)
+	return s
 }
