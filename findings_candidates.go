@@ -388,6 +388,8 @@ type pairScreen struct {
 	known   [][]uint64      // the different sets of objects for which a split is known
 	rows    [][]uint64      // for each object, a bit for each split and then for each of known
 	allowed []atomic.Uint32 // a bit for each conclusion and condition
+
+	hasOpposites bool // the second side of some split is in use
 }
 
 // A split is a set of objects and its opposite, with the conditions and conclusions that are either side.
@@ -447,6 +449,7 @@ func (p *pairScreen) findSplits(sets matrix) {
 		r.check()
 		opposite := known.Difference(has)
 		if s := splits[[2]Set{opposite, has}]; s != nil {
+			p.hasOpposites = true
 			return s, 1
 		}
 		if _, seen := knownIDs[known]; !seen {
@@ -650,8 +653,12 @@ func (w *stratum) screen(a int32, side int) {
 			w.expected[k] = ownShare{float64(own), leastChiSquare * float64(own) * (n - float64(own)) / max(n, 1)}
 		}
 		w.packed.countWith(w.both[first:], first, &w.all, x)
+		leastBoth := least
+		if w.hasOpposites { // then the count of both is not the only support
+			leastBoth = 0
+		}
 		for at := first; ; at++ {
-			at += firstAssociated(w.both[at:], w.shares[at:], w.expected)
+			at += firstAssociated(w.both[at:], leastBoth, w.shares[at:], w.expected)
 			if at == len(w.partners) {
 				break
 			}
@@ -675,12 +682,15 @@ func (w *stratum) findShares(known int32) {
 	}
 }
 
-// firstAssociated returns the place of the first count whose χ² is high enough, or their number.
+// firstAssociated returns the place of the first count, from a least one on, whose χ² is high enough, or their number.
 //
 //go:noinline
-func firstAssociated(both []int32, partners []partnerShare, expected []ownShare) int {
+func firstAssociated(both []int32, least int32, partners []partnerShare, expected []ownShare) int {
 	partners = partners[:len(both)]
 	for at, count := range both {
+		if count < least {
+			continue
+		}
 		partner := &partners[at]
 		own := &expected[partner.known]
 		if excess := float64(count) - own.own*partner.share; excess*excess > own.spread*partner.variance {

@@ -457,6 +457,9 @@ func TestScreeningPairsChangesNoFinding(t *testing.T) {
 		for at := range values {
 			values[at], prefixes[at] = oneOf(rng, 2, 2, 3, 4, 9), oneOf(rng, "", "v")
 		}
+		if rng.IntN(3) == 0 { // no condition is the opposite of another
+			values, prefixes = slices.Repeat([]int{3}, columns), slices.Repeat([]string{"v"}, columns)
+		}
 		k := columnsOf(oneOf(rng, 40, 127, 128, 129, 260, 600), strings.Join(numbered("c", columns), ","), func(int) string {
 			row, cells := make([]int, columns), make([]string, columns)
 			for at := range row {
