@@ -591,7 +591,7 @@ func (c *conceptSearch) singletonConcepts() (intents matrix) {
 	}
 	columns, _ := c.k.columns(c.r).distinctBySize(c.r) // an inclusion is quickest with the rare attributes first
 	rows, class := columns.transpose(c.r, c.k.height()).distinctBySize(c.r)
-	maximal, objects := newInclusion(c.r, rows, len(columns)).findMaximal(), group(c.r, class, len(rows))
+	maximal, objects := newInclusion(c.r, rows, len(columns)).findExtremes(maximalSets), group(c.r, class, len(rows))
 	for i := range rows {
 		if own := objects.at(i); maximal[i] && len(own) == 1 {
 			if row := c.k.rows(c.r)[own[0]]; c.supportOf(row, 1) >= c.wanted {

@@ -126,12 +126,14 @@ func (k *Context) Transpose() *Context { return newContext(k.attributes, k.objec
 func (k *Context) Select(objects, attributes Set) *Context {
 	objects.mustIndex(k.objects.n, "object")
 	attributes.mustIndex(k.attributes.n, "attribute")
-	return k.pick(objects.members(), attributes.members())
+	return k.pick(objects.members(), func(incidence) []int32 { return attributes.members() })
 }
 
-// pick is Select for ascending lists.
-func (k *Context) pick(objects, attributes []int32) *Context {
-	part := k.pickObjects(objects).Transpose().pickObjects(attributes).Transpose()
+// pick is Select for ascending lists. That of the attributes may depend on the crosses of the objects that are kept.
+func (k *Context) pick(objects []int32, choose func(kept incidence) []int32) *Context {
+	part := k.pickObjects(objects)
+	attributes := choose(part.crosses)
+	part = part.Transpose().pickObjects(attributes).Transpose()
 	for _, m := range attributes[:len(attributes)-len(seek(attributes, int32(len(k.sources))))] {
 		part.sources = append(part.sources, k.sources[m])
 	}
@@ -150,9 +152,17 @@ func (k *Context) pickObjects(objects []int32) *Context {
 // Clarify keeps only the first of all objects that have the same attributes, and the first of all
 // attributes that have the same objects. The concept lattice keeps its shape.
 func (k *Context) Clarify() *Context {
-	objects, _ := k.crosses.rows(nil).distinct(unbounded())
-	attributes, _ := k.pickObjects(objects).crosses.columns(nil).distinct(unbounded())
-	return k.pick(objects, attributes)
+	return k.pickBothWays(func(r *run, sets matrix, _ int) []int32 {
+		firsts, _ := sets.distinct(r)
+		return firsts
+	})
+}
+
+// pickBothWays keeps the rows that a function chooses, and then likewise the columns. Their members are below width.
+func (k *Context) pickBothWays(choose func(r *run, sets matrix, width int) []int32) *Context {
+	r := onAllCores()
+	objects := choose(r, k.crosses.rows(r), k.attributes.n)
+	return k.pick(objects, func(kept incidence) []int32 { return choose(r, kept.columns(r), len(objects)) })
 }
 
 // Appose returns the context that has the attributes of k and then those of other.
@@ -211,19 +221,15 @@ func (k *Context) withObjects(objects Names) (aligned *Context, stranger string)
 // Reduce returns the smallest context whose concept lattice has the same shape. It clarifies, then
 // drops each object whose attributes are just those that some other objects share, and likewise
 // each attribute.
-func (k *Context) Reduce() *Context {
-	objects := k.irreducibleObjects()
-	return k.pick(objects, k.pickObjects(objects).Transpose().irreducibleObjects())
-}
+func (k *Context) Reduce() *Context { return k.pickBothWays(firstIrreducibles) }
 
-// irreducibleObjects returns the first object of each row that is not the intersection of other rows.
-func (k *Context) irreducibleObjects() (kept []int32) {
-	r := onAllCores()
-	family, class := newSortedFamily(r, k.crosses.rows(r), k.attributes.n)
-	wanted := family.test((*supersetFinder).isIrreducible)
-	for g, i := range class {
-		if wanted[i] {
-			kept, wanted[i] = append(kept, int32(g)), false
+// firstIrreducibles returns the first of each class of equal sets, unless it is the intersection of other sets.
+func firstIrreducibles(r *run, sets matrix, width int) (kept []int32) {
+	wanted, class := sets.extremes(r, width, irreducibleSets)
+	kept = make([]int32, 0, len(wanted))
+	for i, c := range class {
+		if wanted[c] {
+			kept, wanted[c] = append(kept, int32(i)), false
 		}
 	}
 	return kept

@@ -67,7 +67,7 @@ func smallCover(r *run, k incidence) matrix {
 	columns, columnOf := k.columns(r).distinctBySize(r)
 	rows, _ := columns.transpose(r, k.height()).distinctBySize(r)
 	rowOrder := newInclusion(r, rows, len(columns))
-	columns = rowOrder.holders
+	columns = rowOrder.holders()
 
 	// Step 1.
 	inSmallerRows := unionsOfSubsets(rowOrder).transpose(r, len(columns))
@@ -97,9 +97,9 @@ func smallCover(r *run, k incidence) matrix {
 func unionsOfSubsets(o *inclusion) matrix {
 	o.findCovers("", nil)
 	n := len(o.sets)
-	subsets, unions := invert(o.r, n, n, func(i int) []int32 { return o.covers[i] }), newMatrix(o.r, n)
+	subsets, unions := invert(o.r, n, n, o.coversOf), newMatrix(o.r, n)
 	o.r.each("", n, cheapGrain, func() func(int) {
-		u := newUnionBuilder(o.r, o.sets, len(o.holders))
+		u := newUnionBuilder(o.r, o.sets, o.width)
 		return func(i int) {
 			if len(subsets.at(i)) > 0 {
 				unions[i] = u.union(u.arena.ofList(subsets.at(i)))

@@ -37,64 +37,164 @@ func (p *AOCPoset) AttributeConcept(attribute int) int { return int(p.order.ofAt
 // This file builds AOC-posets by the method of Berry, Huchard, Napoli and Sigayret, "Hermes: an
 // efficient algorithm for building Galois sub-hierarchies" (CLA 2012):
 //
-//  1. Merge equal columns, and order them by inclusion. The columns above one are its closure.
+//  1. Close each attribute.
 //  2. Add each closure as one more row, and merge equal rows. Each row is now a concept's intent.
 //  3. Order the rows by inclusion.
-//
-// In between, attributes are numbered by rising support. So the first attribute of a closure is
-// the one that it was made from, and the first of any intent is its rarest.
 
 // hermes returns the order of the object concepts, the attribute concepts, or both.
 func hermes(r *run, k incidence, objects, attributes bool) *order {
-	// Step 1. From here on an attribute is a distinct column, and columnOf gives that of each of the context's.
+	// Steps 1 and 2.
+	var f *intentFamily
+	if objects && hasShortRows(r, k) {
+		f = intentsByRows(r, k, attributes)
+	} else {
+		f = intentsByColumns(r, k, objects, attributes)
+	}
+	n := len(f.intents)
+	r.checkLimit(int64(n), "concepts")
+
+	// Step 3. The supersets of an intent are the concepts below it. A concept has the objects that it introduces,
+	// and those that the concepts below it do. Without object concepts, each has a column as its extent.
+	conceptOrder := newInclusion(r, f.working, f.width)
+	conceptOrder.principal = f.closureOf
+	own := newTally(r, f.ofObject, n)
+	support := slices.Clone(own.count)
+	conceptOrder.findCovers("ordering concepts", func(c int32, below *supersets) { support[c] += own.sum(below) })
+	if !objects {
+		for m, column := range k.columns(r) {
+			support[f.ofAttribute[m]] = column.size
+		}
+	}
+
+	o, number := newOrder(r, f.intents, k.width(), support)
+	o.setCovers(conceptOrder.coverSets(newMatrix(r, n), number), false)
+	ofObject, ofAttribute := f.ofObject, f.ofAttribute // so that the functions do not keep f alive
+	renumber(ofObject, number)
+	renumber(ofAttribute, number)
+	o.setLabels(func() []int32 { return ofObject }, func() []int32 { return ofAttribute })
+	return o
+}
+
+// An intentFamily is the intents of the concepts that are asked for, ready to be ordered.
+type intentFamily struct {
+	intents   matrix
+	working   matrix  // the same by rising size, maybe over other numbers for the attributes
+	width     int     // how many such numbers there are
+	closureOf []int32 // for each intent, one of these numbers whose closure it is, or -1
+
+	ofObject, ofAttribute []int32 // the concept of each, or -1 where that is not asked for
+}
+
+// hasShortRows reports whether it is cheap to go through the attributes of each row one by one.
+func hasShortRows(r *run, k incidence) bool {
+	const longestPerMean = 16
+	rows := k.rows(r)
+	return rows.crosses() <= int64(shortRow)*int64(len(rows)) &&
+		!slices.ContainsFunc(rows, func(row Set) bool { return row.Len() > longestPerMean*shortRow })
+}
+
+// intentsByRows takes steps 1 and 2 for short rows, with all object concepts. It merges equal rows first.
+func intentsByRows(r *run, k incidence, attributes bool) *intentFamily {
+	objects, rowOf := k.rows(r).firstsBySize(r)
+	intents := newMatrix(r, len(objects)+k.width()) // for now the rows, with room for the closures
+	rows := intents[:len(objects)]
+	for row, g := range objects {
+		rows[row] = k.rows(r)[g]
+	}
+	columns := rows.transpose(r, k.width())
+	firsts, columnOf := columns.distinct(r)
+
+	// The closure of an attribute lies in the shortest row that has it. It is those whose columns include its own.
+	closures := buildMatrix(r, len(firsts), func(a *arena, c int) Set {
+		column := columns[firsts[c]]
+		if column.Len() == 0 {
+			return span(0, k.width())
+		}
+		row := rows[column.first()]
+		if column.Len() == 1 {
+			return row
+		}
+		closure := a.lists.take(row.Len(), a.charge)[:0]
+		for m := range row.All() {
+			if int(columnOf[m]) == c || column.SubsetOf(columns[m]) {
+				closure = append(closure, int32(m))
+			}
+		}
+		return a.ofList(closure)
+	})
+
+	// So a closure is equal to that row, or to none. The others are new intents.
+	ofColumn := slices.Repeat([]int32{-1}, len(closures)) // for now, the equal row
+	var added []int32
+	for c, closure := range closures {
+		if row := columns[firsts[c]].first(); row >= 0 && rows[row].Len() == closure.Len() {
+			ofColumn[c] = row
+		} else if attributes {
+			added = append(added, int32(c))
+		}
+	}
+	slices.SortFunc(added, func(c, d int32) int { return closures[c].Len() - closures[d].Len() })
+
+	// Merge those in among the rows by size, from the back.
+	intents = intents[:len(rows)+len(added)]
+	ofRow, ofAdded := objects, make([]int32, len(added))
+	for row, a, at := len(rows)-1, len(added)-1, len(intents)-1; at >= 0; at-- {
+		if a < 0 || row >= 0 && rows[row].Len() > closures[added[a]].Len() {
+			intents[at], ofRow[row] = rows[row], int32(at)
+			row--
+		} else {
+			intents[at], ofAdded[a] = closures[added[a]], int32(at)
+			a--
+		}
+	}
+	renumber(ofColumn, ofRow)
+	for a, c := range added {
+		ofColumn[c] = ofAdded[a]
+	}
+	return &intentFamily{intents, intents, k.width(), closureOf(ofColumn, firsts, len(intents)), translate(rowOf, ofRow), translate(columnOf, ofColumn)}
+}
+
+// closureOf returns, for each concept, one of the attributes that it introduces, or -1.
+func closureOf(conceptOf, attributes []int32, concepts int) []int32 {
+	introduced := slices.Repeat([]int32{-1}, concepts)
+	for at, c := range conceptOf {
+		if c >= 0 {
+			introduced[c] = attributes[at]
+		}
+	}
+	return introduced
+}
+
+// intentsByColumns takes steps 1 and 2 for any context. It merges equal columns first, and numbers them by
+// rising support, so that the first attributes of a long intent are its rarest.
+func intentsByColumns(r *run, k incidence, objects, attributes bool) *intentFamily {
+	// The columns that include one are its closure.
 	columns, columnOf := k.columns(r).distinctBySize(r)
 	attributeOrder := newInclusion(r, columns, k.height())
 	closures := attributeOrder.findAbove("closing attributes")
 
-	// Step 2. The holders of the columns are the rows. intentOf gives the concept of each row, and then of
-	// each column, or -1 where that is not asked for.
+	// The holders of the columns are the rows. intentOf gives the concept of each row, and then of each column.
 	r.reserve(int64(k.height()+len(closures)) * (setBytes + 4*sizeOf[int32]()))
-	intents, intentOf := slices.Concat(attributeOrder.holders, closures).distinctBySize(r)
+	working, intentOf := slices.Concat(attributeOrder.holders(), closures).distinctBySize(r)
+	ofObject, ofColumn := intentOf[:k.height()], intentOf[k.height():]
 	if !objects || !attributes {
-		wanted := intentOf[:k.height()]
+		wanted := ofObject
 		if attributes {
-			wanted = intentOf[k.height():]
+			wanted = ofColumn
 		}
 		kept := sortUnique(slices.Clone(wanted))
-		intents, intentOf = intents.pick(r, kept), pick(positions(kept, len(intents)), intentOf)
+		translate(intentOf, positions(kept, len(working)))
+		working = working.pick(r, kept)
 	}
-	r.checkLimit(int64(len(intents)), "concepts")
-	ofObject, ofColumn := intentOf[:k.height()], intentOf[k.height():]
-
-	// Step 3. The supersets of an intent are the concepts below it. An attribute's concept has its column as
-	// extent. Any other has the objects that it introduces, and those that the concepts below it do.
-	conceptOrder := newInclusion(r, intents, len(columns))
-	conceptOrder.principal = make([]bool, len(intents))
-	support := make([]int32, len(intents))
-	for m, c := range ofColumn {
-		if c >= 0 {
-			conceptOrder.principal[c], support[c] = true, int32(columns[m].Len())
-		}
-	}
-	own := newTally(ofObject, len(intents))
-	conceptOrder.findCovers("ordering concepts", func(c int32, below *supersets) {
-		if !conceptOrder.principal[c] {
-			support[c] = own.count[c] + own.sum(below)
-		}
-	})
+	principal := closureOf(ofColumn, sequence(0, len(columns)), len(working))
 
 	// Back to the context's own numbering of the attributes.
-	closures = closures.pickColumns(r, len(columns), columnOf)
-	intents = newMatrix(r, len(intents))
-	intents.place(closures, ofColumn)
+	intents := newMatrix(r, len(working))
+	intents.place(closures.pickColumns(r, len(columns), columnOf), ofColumn)
 	if objects {
 		intents.place(k.rows(r), ofObject)
 	}
-	o, number := newOrder(r, intents, k.width(), support)
-	o.setCovers(renumberCovers(r, conceptOrder.covers, number), false)
-	renumber(intentOf, number)
-	o.setLabels(func() []int32 { return ofObject }, func() []int32 { return pick(ofColumn, columnOf) })
-	return o
+	return &intentFamily{intents, working, len(columns), principal, ofObject, translate(columnOf, ofColumn)}
 }
 
 // objectExtents returns the extents of the object concepts of some columns, and which of them each object has.
@@ -130,15 +230,15 @@ func orderOfExtents(r *run, k incidence, extents matrix, attributes bool) (*orde
 
 	// An object's concept is the least that holds it, unless that lacks some of its attributes.
 	ofObject := allocate[int32](r, len(rows))
-	for g, row := range rows {
-		ofObject[g] = extentOrder.holders[g].first()
-		if c := ofObject[g]; c >= 0 && intents[c].Len() < row.Len() {
+	for g, holders := range extentOrder.holders() {
+		ofObject[g] = holders.first()
+		if c := ofObject[g]; c >= 0 && intents[c].Len() < rows[g].Len() {
 			ofObject[g] = -1
 		}
 	}
 
 	o, number := newOrder(r, intents, k.width(), rising.sizes())
-	o.setCovers(renumberCovers(r, extentOrder.covers, number), true)
+	o.setCovers(extentOrder.coverSets(newMatrix(r, n), number), true)
 	renumber(ofObject, number)
 	renumber(ofAttribute, number)
 	o.setLabels(func() []int32 { return ofObject }, func() []int32 { return ofAttribute })
@@ -146,31 +246,29 @@ func orderOfExtents(r *run, k incidence, extents matrix, attributes bool) (*orde
 	return o, number
 }
 
-// renumberCovers returns lists of covers as sets, with each concept under its number. It overwrites the lists.
-func renumberCovers(r *run, covers [][]int32, number []int32) matrix {
-	sets := newMatrix(r, len(covers))
-	r.each("", len(covers), usualGrain, func() func(int) {
-		a := r.arena()
-		return func(c int) { sets[number[c]] = a.ofList(a.sort(translate(covers[c], number), len(covers))) }
-	})
-	return sets
-}
-
-// A tally counts the objects that concepts introduce. Most introduce none or one, so it sums over a set of
-// concepts by counting bits.
+// A tally counts the objects that concepts introduce. Most introduce few, so it sums over a set of concepts by counting bits.
 type tally struct {
-	count      []int32
-	some, many []uint64 // the concepts with a count of at least one, and at least two
+	count  []int32
+	digits []countDigits // for each 64 concepts
 }
 
-func newTally(conceptOf []int32, concepts int) *tally {
-	t := &tally{make([]int32, concepts), make([]uint64, wordsFor(concepts)), make([]uint64, wordsFor(concepts))}
+// countDigits has the two lowest binary digits of some counts, and tells those that have more.
+type countDigits struct{ ones, twos, more uint64 }
+
+func newTally(r *run, conceptOf []int32, concepts int) *tally {
+	t := &tally{allocate[int32](r, concepts), allocate[countDigits](r, wordsFor(concepts))}
+	clear(t.count) // see makeWritten
 	for _, c := range conceptOf {
 		if c >= 0 {
-			t.many[c/64] |= t.some[c/64] & bit(c)
-			t.some[c/64] |= bit(c)
 			t.count[c]++
 		}
+	}
+	for w := range t.digits {
+		var d countDigits
+		for _, n := range slices.Backward(t.count[w*wordBits : min(w*wordBits+wordBits, concepts)]) {
+			d = countDigits{d.ones<<1 | uint64(n&1), d.twos<<1 | uint64(n>>1&1), d.more<<1 | uint64(oneIf(n > 3))}
+		}
+		t.digits[w] = d
 	}
 	return t
 }
@@ -178,9 +276,10 @@ func newTally(conceptOf []int32, concepts int) *tally {
 // sum returns the number of objects that the concepts found introduce.
 func (t *tally) sum(s *supersets) (n int32) {
 	for _, w := range s.nonzero {
-		n += int32(bits.OnesCount64(s.found[w] & t.some[w]))
-		for x := s.found[w] & t.many[w]; x != 0; x &= x - 1 {
-			n += t.count[lowBit(w, x)] - 1
+		found, d := s.found[w], &t.digits[w]
+		n += int32(bits.OnesCount64(found&d.ones) + 2*bits.OnesCount64(found&d.twos))
+		for x := found & d.more; x != 0; x &= x - 1 {
+			n += t.count[lowBit(w, x)] &^ 3
 		}
 	}
 	return n

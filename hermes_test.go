@@ -31,6 +31,7 @@ func TestHermesAgreesWithOracle(t *testing.T) {
 	forSeeds(t, 400, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		with(t, &blockDensity, oneOf[int64](rng, 0, 64, 1<<20))
 		with(t, &inclusionRoom, oneOf[int64](rng, 0, 100, 1<<20))
+		with(t, &shortRow, oneOf(rng, 0, 1000))
 		k := randomNaive(rng, randomSize(rng, 300), randomSize(rng, 200))
 		s := oneOf(rng, AOC(), AOC(), AttributeConcepts(), ObjectConcepts())
 		p := must(k.context().Poset(t.Context(), s, opts))

@@ -4,14 +4,15 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sort"
 	"sync/atomic"
 )
 
 // This file orders a family of sets by inclusion. The proper supersets of a set are found by elimination:
 //
-//  1. The candidates are the larger sets that hold its first element.
+//  1. The candidates are the larger sets that hold its rarest element, and pass a quick filter for the others.
 //  2. Test the smallest candidate that is not proven yet. If it lacks an element, drop all candidates that
-//     lack this element at once. That does most when rare elements come first.
+//     lack this element at once. In long sets, that does most when rare elements come first.
 //  3. If it lacks none, it is a cover: a set in between would be smaller, and have proven it already.
 //     Its own supersets are proven without a test. Go on with step 2.
 //
@@ -20,99 +21,155 @@ import (
 
 // An inclusion is the order of some distinct sets, which are sorted by rising size.
 type inclusion struct {
-	r       *run
-	sets    matrix
-	holders matrix  // for each element, the sets that hold it
-	larger  []int32 // for each set, the first that is larger
+	r     *run
+	sets  matrix
+	width int
 
-	// principal, unless nil, tells the sets that are known to lie in every holder of their first element,
-	// so that all their candidates are supersets.
-	principal []bool
+	// The holders of an element are the sets that hold it. They are plain vectors, unless that takes too much memory.
+	holderBits bitMatrix
+	holderSets matrix
+	signatures []uint64 // of the sets, beside holderSets
 
-	above  matrix          // for each set whose state is stored: itself and its supersets
-	state  []atomic.Uint32 // published after above
-	room   atomic.Int64    // bytes left for above
-	covers [][]int32       // for each set, its least proper supersets, ascending
+	// principal, unless nil, has for each set an element whose holders are known to include the set, or -1.
+	principal []int32
+
+	// These three leave out the sets of the largest size, which have no supersets. In a table that is most.
+	larger []int32                  // for each set, the first that is larger
+	covers [][]int32                // its least proper supersets, ascending
+	above  []atomic.Pointer[uint64] // its proper supersets if they are stored; see store
+
+	room atomic.Int64 // bytes left for above
 }
-
-// The states of a set.
-const (
-	unstored = iota // it is not done yet, or there was no room
-	maximal         // it has no proper superset
-	stored
-)
 
 // newInclusion prepares to order distinct sets of indexes below width, sorted by rising size.
 func newInclusion(r *run, sets matrix, width int) *inclusion {
-	n := len(sets)
-	o := &inclusion{
-		r: r, sets: sets, holders: sets.transpose(r, width),
-		larger: allocate[int32](r, n), above: newMatrix(r, n), state: allocate[atomic.Uint32](r, n),
-	}
+	n := sort.Search(len(sets), func(i int) bool { return sets[i].Len() == sets[len(sets)-1].Len() })
+	o := &inclusion{r: r, sets: sets, width: width, larger: allocate[int32](r, n), above: allocate[atomic.Pointer[uint64]](r, n)}
+	clear(o.above) // see makeWritten
 	for i := n - 1; i >= 0; i-- {
 		o.larger[i] = int32(i + 1)
-		if i+1 < n && sets[i+1].Len() == sets[i].Len() {
+		if sets[i+1].Len() == sets[i].Len() {
 			o.larger[i] = o.larger[i+1]
 		}
 	}
+	if sets.suitsBits(width) {
+		o.holderBits = transposeBits(r, len(sets), width, sets.fillBlocks)
+		return o
+	}
+	o.holderSets, o.signatures = sets.transposeLists(r, width), allocate[uint64](r, len(sets))
+	r.eachRange(len(sets), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			o.signatures[i] = sets[i].signature()
+		}
+	})
 	return o
 }
 
-// findAbove returns, for each set, itself and its supersets.
-func (o *inclusion) findAbove(stage string) matrix {
-	o.room.Store(math.MaxInt64)
-	o.eachSet(stage, func(s *supersets, i int32) {
-		s.find(i, wantAll)
-		s.store(i)
-	})
-	return o.above
+// holders returns the holders of each element.
+func (o *inclusion) holders() matrix {
+	if o.holderSets == nil {
+		return o.holderBits.sets(o.r, o.width)
+	}
+	return o.holderSets
 }
+
+// holderWords returns the holders of an element as a vector, or nil if they are a list.
+func (o *inclusion) holderWords(e int32) []uint64 {
+	if o.holderSets == nil {
+		return o.holderBits.row(int(e))
+	}
+	return o.holderSets[e].words()
+}
+
+// coversOf returns the least proper supersets of set i, once they are found.
+func (o *inclusion) coversOf(i int) []int32 {
+	if i < len(o.covers) {
+		return o.covers[i]
+	}
+	return nil
+}
+
+// findAbove returns, for each set, itself and its supersets.
+func (o *inclusion) findAbove(stage string) matrix { return o.listAbove(stage, wantAll) }
 
 // findOrder is findAbove that also fills in covers.
 func (o *inclusion) findOrder(stage string) matrix {
-	o.covers = allocate[[]int32](o.r, len(o.sets))
-	o.room.Store(math.MaxInt64)
-	o.eachSet(stage, func(s *supersets, i int32) {
-		s.find(i, wantCovers)
-		o.covers[i] = s.arena.clone(s.covers)
+	o.covers = allocate[[]int32](o.r, len(o.larger))
+	return o.listAbove(stage, wantCovers)
+}
+
+func (o *inclusion) listAbove(stage string, wanted want) matrix {
+	above := newMatrix(o.r, len(o.sets))
+	o.eachSet(stage, len(o.sets), func(s *supersets, i int32) {
+		s.find(i, wanted)
+		if wanted == wantCovers && len(s.covers) > 0 {
+			o.covers[i] = s.arena.clone(s.covers)
+		}
+		above[i] = s.foundWith(i)
 		s.store(i)
 	})
-	return o.above
+	return above
 }
 
-// findMaximal tells the sets that have no proper superset.
-func (o *inclusion) findMaximal() []bool {
-	maximal := make([]bool, len(o.sets))
-	o.eachSet("", func(s *supersets, i int32) {
-		s.find(i, wantOne)
-		maximal[i] = len(s.covers) == 0
+// findExtremes tells the sets of a kind.
+func (o *inclusion) findExtremes(kind extremeKind) []bool {
+	isExtreme := allocate[bool](o.r, len(o.sets))
+	o.eachSet("", len(o.sets), func(s *supersets, i int32) {
+		s.excess.kind = kind
+		s.excess.reset(o.sets[i], o.width)
+		s.find(i, wantExcess)
+		if !s.excess.settled {
+			isExtreme[i] = true
+			s.store(i)
+		}
 	})
-	return maximal
+	return isExtreme
 }
 
-// findCovers fills in covers. It shows visit, unless nil, the proper supersets of each set.
+// findCovers fills in covers, but for those of principal sets, which are many and are left to coverSets.
+// It shows visit, unless nil, the proper supersets of each set that has some.
 func (o *inclusion) findCovers(stage string, visit func(i int32, s *supersets)) {
-	o.covers = allocate[[]int32](o.r, len(o.sets))
-	quarterLeft := (o.r.MaxBytes - o.r.held.Load()) / 4
-	o.room.Store(min(inclusionRoom, quarterLeft))
-	o.eachSet(stage, func(s *supersets, i int32) {
-		s.find(i, wantCovers)
-		if visit != nil {
+	o.covers = allocate[[]int32](o.r, len(o.larger))
+	o.eachSet(stage, len(o.larger), func(s *supersets, i int32) {
+		if o.isPrincipal(i) {
+			s.find(i, wantAll)
+		} else {
+			s.find(i, wantCovers)
+		}
+		s.store(i)
+		if len(s.covers) > 0 {
+			o.covers[i] = s.arena.clone(s.covers)
+		}
+		if len(s.nonzero) > 0 && visit != nil {
 			visit(i, s)
 		}
-		if len(s.covers) == 0 {
-			o.state[i].Store(maximal)
-			return
-		}
-		o.covers[i] = s.arena.clone(s.covers)
-		s.store(i)
 	})
 }
 
-func (o *inclusion) eachSet(stage string, do func(s *supersets, i int32)) {
-	n := len(o.sets)
+// coverSets follows findCovers or findOrder. It puts the covers in a matrix of empty sets, with a new number for
+// each set. It overwrites the lists.
+func (o *inclusion) coverSets(sets matrix, number []int32) matrix {
+	o.eachSet("", len(o.larger), func(s *supersets, i int32) {
+		covers := o.covers[i]
+		if o.isPrincipal(i) {
+			s.find(i, wantCovers)
+			covers = s.covers
+		}
+		if len(covers) > 0 {
+			sets[number[i]] = s.arena.ofUnsorted(translate(covers, number), len(number), o.isPrincipal(i))
+		}
+	})
+	return sets
+}
+
+func (o *inclusion) isPrincipal(i int32) bool { return o.principal != nil && o.principal[i] >= 0 }
+
+// eachSet takes the first n sets, from the largest down.
+func (o *inclusion) eachSet(stage string, n int, do func(s *supersets, i int32)) {
+	quarterLeft := (o.r.MaxBytes - o.r.held.Load()) / 4
+	o.room.Store(min(inclusionRoom, quarterLeft))
 	// Batches are a small part of the whole, as one worker cannot use what another has not stored yet.
-	const leastGrain, batches = 8, 512
+	const leastGrain, batches = 4, 256
 	o.r.each(stage, n, min(leastGrain+n/batches, usualGrain), func() func(int) {
 		s := o.newSupersets()
 		return func(done int) { do(s, int32(n-1-done)) }
@@ -123,11 +180,14 @@ func (o *inclusion) eachSet(stage string, do func(s *supersets, i int32)) {
 type supersets struct {
 	*inclusion
 	arena   *arena
-	found   []uint64 // the candidates; in the end, the supersets
-	proven  []uint64 // the candidates that are known to be supersets
-	nonzero []int32  // the words of found that are not zero, ascending
+	stored  slab[uint64] // for above, which does not last as long as what the arena makes
+	found   []uint64     // the candidates; in the end, the supersets
+	proven  []uint64     // the candidates that are known to be supersets
+	nonzero []int32      // the words of found that are not zero, ascending
 	covers  []int32
+	excess  excess
 	list    []int32    // scratch
+	common  []uint64   // scratch
 	spare   *supersets // for a cover whose supersets are not stored
 }
 
@@ -141,17 +201,18 @@ func (o *inclusion) newSupersets() *supersets {
 type want int
 
 const (
-	wantOne    want = iota // covers is empty only if there is none
-	wantAll                // found is exact, and covers may hold too many
-	wantCovers             // both are exact
+	wantExcess want = iota // found is exact, unless the excess is settled
+	wantAll                // found is exact
+	wantCovers             // so is covers
 )
 
 // find finds the proper supersets of set i.
 func (s *supersets) find(i int32, wanted want) {
-	s.start(i)
-	set := &s.sets[i]
-	needsTests := s.principal == nil || !s.principal[i]
-	found, proven := s.found, s.proven
+	exact := s.start(i)
+	if exact && wanted == wantAll {
+		return
+	}
+	set, found, proven := s.sets[i], s.found, s.proven
 	for at := 0; at < len(s.nonzero); {
 		w := s.nonzero[at]
 		unproven := found[w] &^ proven[w]
@@ -160,74 +221,160 @@ func (s *supersets) find(i int32, wanted want) {
 			continue
 		}
 		j := lowBit(w, unproven)
-		if needsTests {
+		isLargest := int(j) >= len(s.larger)
+		if exact && isLargest && wanted == wantCovers { // then so are all that follow, and they prove no others
+			s.coverUnproven(at)
+			return
+		}
+		if !exact {
 			if lacked := set.firstOutside(s.sets[j]); lacked >= 0 {
 				found[w] &^= bit(j)
-				s.eliminate(at, s.holders[lacked])
+				s.eliminate(at, lacked)
 				continue
 			}
 		}
+		if wanted == wantExcess && s.excess.meet(s.sets[j]) {
+			return
+		}
 		proven[w] |= bit(j)
 		s.covers = append(s.covers, j)
-		switch state := s.state[j].Load(); {
-		case wanted == wantOne:
-			return
-		case state == stored:
-			s.prove(s.above[j], w)
-		case state == unstored && wanted == wantCovers:
-			s.proveAfresh(j)
+		if !isLargest {
+			s.proveAbove(j, wanted)
 		}
 	}
 }
 
-// start makes the candidates for set i: the larger sets that hold its first element.
-func (s *supersets) start(i int32) {
+// coverUnproven takes all candidates that are not proven as covers, from nonzero word at on.
+func (s *supersets) coverUnproven(at int) {
+	covers := s.covers
+	for _, w := range s.nonzero[at:] {
+		for x := s.found[w] &^ s.proven[w]; x != 0; x &= x - 1 {
+			covers = append(covers, lowBit(w, x))
+		}
+	}
+	s.covers = covers
+}
+
+// mostFilterElements bounds the elements of a set that step 1 looks at.
+const mostFilterElements = 64
+
+// start makes the candidates for set i (step 1), and reports whether all of them are known to be supersets.
+func (s *supersets) start(i int32) (exact bool) {
 	for _, w := range s.nonzero {
 		s.found[w], s.proven[w] = 0, 0
 	}
 	s.nonzero, s.covers = s.nonzero[:0], s.covers[:0]
+	if int(i) >= len(s.larger) {
+		return true
+	}
 	from := s.larger[i]
-	if int(from) == len(s.sets) {
-		return
+	if s.sets[i].Len() == 0 {
+		s.add(sequence(int(from), len(s.sets)))
+		return true
 	}
-	var holders Set
-	if first := s.sets[i].first(); first >= 0 {
-		holders = s.holders[first]
+	var elements []int32
+	if s.isPrincipal(i) {
+		elements, exact = s.principal[i:i+1], true
 	} else {
-		holders = span(0, len(s.sets))
+		elements = s.sets[i].firstMembers(mostFilterElements, &s.list)
+		exact = len(elements) == s.sets[i].Len()
 	}
-	if !holders.dense {
-		s.add(seek(holders.list(), from))
-		return
+	first := elements[0]
+	if s.holderSets != nil {
+		rarest := uint64(math.MaxUint64) // the number of its holders, and then the element
+		for _, e := range elements {
+			rarest = min(rarest, uint64(s.holderSets[e].size)<<32|uint64(e))
+		}
+		first = int32(rarest)
 	}
+	if words := s.holderWords(first); words != nil {
+		return s.startWithWords(from, words, elements) && exact
+	}
+	if len(elements) == 1 {
+		s.add(seek(s.holderSets[first].list(), from))
+		return exact
+	}
+	s.add(s.matching(s.holderSets[first].list(), from, s.signatures[i]))
+	return false
+}
+
+// matching returns the sets of an ascending list, from one on, whose signatures include a given one.
+func (s *supersets) matching(list []int32, from int32, signature uint64) []int32 {
+	s.list = slices.Grow(s.list[:0], len(list))
+	kept, signatures, n := s.list[:len(list)], s.signatures, len(list)
+	for at := len(list) - 1; at >= 0 && list[at] >= from; at-- {
+		if j := list[at]; signatures[j]&signature == signature {
+			n--
+			kept[n] = j
+		}
+	}
+	return kept[n:]
+}
+
+// startWithWords starts with the sets in a vector, from one on. As long as many words are left, it drops those that
+// lack one of some elements. It reports whether it has done so for all.
+func (s *supersets) startWithWords(from int32, vector []uint64, elements []int32) (all bool) {
+	lo := int(from / wordBits)
+	if lo >= len(vector) {
+		return true
+	}
+	found := s.found[lo:len(vector)]
+	copy(found, vector[lo:])
+	all = true
+	for rest := elements; len(rest) > 0 && len(elements) > 1; {
+		var four [4][]uint64
+		n := len(found)
+		for at := range four {
+			words := s.holderWords(rest[min(at, len(rest)-1)])
+			if words == nil {
+				words, all = vector, false
+			}
+			four[at] = words[min(lo, len(words)):]
+			n = min(n, len(four[at]))
+		}
+		if n < len(found) {
+			clear(found[n:])
+		}
+		found, rest = found[:n], rest[min(len(rest), 4):]
+		left := long.andFour(found, four[0], four[1], four[2], four[3])
+		if left == 0 {
+			return true
+		}
+		const wordsPerTest = 64 // a test of one candidate costs about as much as a pass over so many
+		if len(rest) > 0 && left*wordsPerTest < len(found) {
+			all = false
+			break
+		}
+	}
+	found[0] &^= bit(from) - 1
 	nonzero, n := s.nonzero[:cap(s.nonzero)], 0
-	mask := ^(bit(from) - 1) // for the first word only
-	for w := int(from / 64); w < len(holders.words()); w++ {
-		x := holders.words()[w] & mask
-		mask = math.MaxUint64
-		s.found[w], nonzero[n] = x, int32(w)
+	for w, x := range found {
+		nonzero[n] = int32(lo + w)
 		n += oneIf(x != 0)
 	}
 	s.nonzero = nonzero[:n]
+	return all
 }
 
 // add adds an ascending list of candidates that lie past the nonzero words.
 func (s *supersets) add(list []int32) {
 	found, nonzero, n := s.found, s.nonzero[:cap(s.nonzero)], len(s.nonzero)
+	last, x := int32(-1), uint64(0) // the latest word, which is quicker to keep than to read back
 	for _, j := range list {
 		w := j >> 6
-		x := found[w]
-		found[w], nonzero[n] = x|bit(j), w
-		n += oneIf(x == 0)
+		isNew := oneIf(w != last)
+		x = x&uint64(int64(isNew-1)) | bit(j)
+		found[w], nonzero[n] = x, w
+		last, n = w, n+isNew
 	}
 	s.nonzero = nonzero[:n]
 }
 
 // eliminate drops the candidates that are not among the holders of an element, from nonzero word at on.
 // It leaves some to be tested where that is quicker.
-func (s *supersets) eliminate(at int, holders Set) {
+func (s *supersets) eliminate(at int, e int32) {
 	found, nonzero := s.found, s.nonzero[at:]
-	if words := holders.words(); words != nil {
+	if words := s.holderWords(e); words != nil {
 		n := 0
 		for _, w := range nonzero {
 			var x uint64
@@ -240,16 +387,16 @@ func (s *supersets) eliminate(at int, holders Set) {
 		s.nonzero = s.nonzero[:at+n]
 		return
 	}
-	list := seek(holders.list(), nonzero[0]*64)
-	const holdersPerWord = 32 // beyond that, going through the list costs more than the tests that it saves
-	if len(list) > holdersPerWord*len(nonzero) {
+	holders := s.holderSets[e]
+	const holdersPerWord = 16 // beyond that, going through the list costs more than the tests that it saves
+	if holders.Len() > holdersPerWord*len(nonzero) {
 		if found[nonzero[0]] == 0 { // the caller has dropped the one candidate that it tested
 			s.nonzero = append(s.nonzero[:at], nonzero[1:]...)
 		}
 		return
 	}
 	kept := s.list[:0]
-	for _, j := range list {
+	for _, j := range seek(holders.list(), nonzero[0]*64) {
 		if found[j>>6]&bit(j) != 0 {
 			kept = append(kept, j)
 		}
@@ -261,205 +408,283 @@ func (s *supersets) eliminate(at int, holders Set) {
 	s.add(kept)
 }
 
-// prove marks some supersets, none of which lies before word w.
-func (s *supersets) prove(above Set, w int32) {
-	if above.dense {
-		long.orWords(s.proven[w:len(above.words())], above.words()[w:])
-	} else {
-		above.addTo(s.proven)
+// proveAbove marks the supersets of set j. If they are not stored, it finds them again where covers are wanted.
+func (s *supersets) proveAbove(j int32, wanted want) {
+	proven, header := s.proven, s.above[j].Load()
+	switch {
+	case header == &noSupersets:
+	case header == &byHolders:
+		s.proveByHolders(j)
+	case header != nil && *header&isPlaced == 0:
+		above := sliceAt(header, *header)[1:]
+		long.orWords(proven[j/wordBits:][:len(above)], above)
+	case header != nil:
+		for above := sliceAt(header, *header&^isPlaced)[1:]; len(above) >= 2; above = above[2:] {
+			proven[above[0]] |= above[1]
+		}
+	case wanted == wantCovers:
+		if s.spare == nil {
+			s.spare = s.newSupersets()
+		}
+		s.r.check()
+		s.spare.find(j, wantAll)
+		for _, w := range s.spare.nonzero {
+			proven[w] |= s.spare.found[w]
+		}
 	}
 }
 
-// proveAfresh marks the supersets of set j, which it first has to find.
-func (s *supersets) proveAfresh(j int32) {
-	if s.spare == nil {
-		s.spare = s.newSupersets()
+// proveByHolders marks the supersets of a set that is principal, or has at most four elements whose holders are plain vectors.
+func (s *supersets) proveByHolders(j int32) {
+	lo := j / wordBits
+	if s.isPrincipal(j) {
+		if words := s.holderWords(s.principal[j]); words != nil {
+			long.orWords(s.proven[lo:len(words)], words[lo:])
+		} else {
+			setBits(s.proven, s.holderSets[s.principal[j]].list())
+		}
+		return
 	}
-	s.r.check()
-	s.spare.find(j, wantAll)
-	for _, w := range s.spare.nonzero {
-		s.proven[w] |= s.spare.found[w]
-	}
+	elements := s.sets[j].membersIn(&s.list)
+	holders := func(at int) []uint64 { return s.holderBits.row(int(elements[min(at, len(elements)-1)]))[lo:] }
+	common := append(s.common[:0], holders(0)...)
+	long.andFour(common, common, holders(1), holders(2), holders(3))
+	long.orWords(s.proven[lo:], common)
+	s.common = common
 }
 
-// store keeps set i and the supersets found for it, if there is room.
+// The supersets of a set are stored as words, of which the first is the number of all. The others are a vector, less
+// the words before that of the set itself. With the flag isPlaced they are only those that are not zero, each after its place.
+const isPlaced = 1 << 32
+
+// The addresses of these two stand for supersets that need no words.
+var noSupersets, byHolders uint64
+
+// store keeps the supersets found for set i, if there is room.
 func (s *supersets) store(i int32) {
-	if s.principal != nil && s.principal[i] {
-		s.above[i] = s.holders[s.sets[i].first()]
-		s.state[i].Store(stored)
+	if len(s.nonzero) == 0 {
+		if int(i) < len(s.above) {
+			s.above[i].Store(&noSupersets)
+		}
 		return
 	}
-	if s.room.Load() <= 0 {
+	// In a vector, words that are zero cost little time. They cost memory, though, unless it is there anyway.
+	const wordsPerNonzero, sharedWordsPerNonzero = 2, 16
+	lo, hi := int(i/wordBits), int(s.nonzero[len(s.nonzero)-1])+1
+	var above []uint64
+	switch {
+	case s.isPrincipal(i), s.holderSets == nil && s.sets[i].Len() <= 4 && len(s.found)-lo <= sharedWordsPerNonzero*len(s.nonzero):
+		s.above[i].Store(&byHolders)
 		return
+	case s.room.Load() <= 0:
+		return
+	case hi-lo <= wordsPerNonzero*len(s.nonzero):
+		above = s.stored.take(1+hi-lo, s.takeRoom)
+		above[0] = uint64(len(above))
+		copy(above[1:], s.found[lo:])
+	default:
+		above = s.stored.take(1+2*len(s.nonzero), s.takeRoom)
+		above[0] = uint64(len(above)) | isPlaced
+		for at, w := range s.nonzero {
+			above[1+2*at], above[2+2*at] = uint64(w), s.found[w]
+		}
 	}
+	s.above[i].Store(&above[0])
+}
+
+func (o *inclusion) takeRoom(bytes int64) {
+	o.room.Add(-bytes)
+	o.r.reserve(bytes)
+}
+
+// foundWith returns the supersets found, and set i, which comes before them.
+func (s *supersets) foundWith(i int32) Set {
 	// Count first, to make the set in its final form at once.
 	n, words := 1, wordsFor(i+1)
 	for _, w := range s.nonzero {
 		n, words = n+bits.OnesCount64(s.found[w]), int(w)+1
 	}
-	var above Set
 	if isDense(n, words) {
 		dense := s.arena.words.take(words, s.arena.charge)
 		copy(dense, s.found)
 		setBit(dense, i)
-		above = denseSet(dense, n)
-	} else {
-		list := append(s.arena.lists.take(n, s.arena.charge)[:0], i)
-		for _, w := range s.nonzero {
-			for x := s.found[w]; x != 0; x &= x - 1 {
-				list = append(list, lowBit(w, x))
-			}
-		}
-		above = sparseSet(list)
+		return denseSet(dense, n)
 	}
-	s.room.Add(setBytes - above.bytes())
-	s.above[i] = above
-	s.state[i].Store(stored)
+	list := append(s.arena.lists.take(n, s.arena.charge)[:0], i)
+	for _, w := range s.nonzero {
+		for x := s.found[w]; x != 0; x &= x - 1 {
+			list = append(list, lowBit(w, x))
+		}
+	}
+	return sparseSet(list)
 }
 
-// A sortedFamily is some distinct sets, arranged to find one superset of each quickly. That takes far less than
-// their whole order, above all where few of them include each other.
+// Finding a few supersets of each set takes far less than their whole order. That is enough to tell two things.
+type extremeKind int
+
+const (
+	maximalSets     extremeKind = iota // have no proper superset
+	irreducibleSets                    // are less than the intersection of their proper supersets
+)
+
+// extremes tells the sets of a kind among some, which may repeat. Members are below width. It answers for each class of
+// equal sets, and also returns the class of each set.
+func (m matrix) extremes(r *run, width int, kind extremeKind) (isExtreme []bool, class []int32) {
+	sets, class := m.distinctBySize(r)
+	if len(sets) >= leastSortedFamily && sets.suitsBits(width) && sets[0].Len() < sets[len(sets)-1].Len() {
+		f, place := newSortedFamily(r, sets, width)
+		return f.findExtremes(kind), translate(class, place)
+	}
+	return newInclusion(r, sets, width).findExtremes(kind), class
+}
+
+// An excess is what the supersets of a set have in common beyond it, as far as they are known.
+type excess struct {
+	kind     extremeKind
+	set      Set
+	elements shrinkingSet // empty until the first superset
+	settled  bool         // the set is not of the kind
+}
+
+// reset begins with a set. One that has all of so many elements is the intersection of no sets.
+func (x *excess) reset(set Set, width int) {
+	x.set, x.elements, x.settled = set, x.elements[:0], x.kind == irreducibleSets && set.Len() == width
+}
+
+// meet takes in a proper superset, and reports whether that settles the question.
+func (x *excess) meet(superset Set) (settled bool) {
+	if len(x.elements) > 0 {
+		x.elements.keep(superset)
+	} else if x.kind == irreducibleSets {
+		x.elements.reset(superset)
+		x.elements.subtract(x.set)
+	}
+	x.settled = len(x.elements) == 0
+	return x.settled
+}
+
+// A sortedFamily is many distinct sets that are not very sparse, arranged so that most pairs need no look.
 //
 // Elements are renumbered with the rarest first, and the sets are sorted as by Set.compare. So supersets come before
 // their subsets, and sets that start alike stand together. That helps twice: the holders of the first elements fill
-// few words, and a set can reuse the candidates of the one before, as far as the two agree.
+// few words, and a run of sets shares the candidates that hold their common start.
 type sortedFamily struct {
 	r       *run
 	sets    matrix
-	holders matrix // for each element, the sets that hold it
-	largest int    // the size of the largest set
+	width   int
+	holders bitMatrix // for each element, the sets that hold it
 }
 
-// newSortedFamily takes sets of indexes below width, which may repeat. It also returns the place of each.
-func newSortedFamily(r *run, sets matrix, width int) (f *sortedFamily, class []int32) {
-	firsts, class := sets.distinct(r)
-	columns := sets.pick(r, firsts).transpose(r, width)
-	rareFirst := group(r, columns.sizes(), len(firsts)+1).items
-	sets = columns.pick(r, rareFirst).transpose(r, len(firsts))
-	sorted := sets.sortBy(r, allocate[int32](r, len(sets)), width)
-	f = &sortedFamily{r: r, sets: sets.pick(r, sorted)}
-	f.holders = f.sets.transpose(r, width)
-	for _, set := range sets {
-		f.largest = max(f.largest, set.Len())
+// newSortedFamily takes distinct sets of indexes below width. It also returns the place of each.
+func newSortedFamily(r *run, sets matrix, width int) (f *sortedFamily, place []int32) {
+	holders, counts := transposeBits(r, len(sets), width, sets.fillBlocks), allocate[int32](r, width)
+	for e := range counts {
+		counts[e] = int32(long.countCommonBits(holders.row(e), holders.row(e)))
 	}
-	return f, translate(class, positions(sorted, len(sorted)))
+	sets = holders.transposePicked(r, group(r, counts, len(sets)+1).items, len(sets))
+	sorted := sets.sortBy(r, allocate[int32](r, len(sets)), width)
+	sets = sets.pick(r, sorted)
+	return &sortedFamily{r, sets, width, transposeBits(r, len(sets), width, sets.fillBlocks)}, positions(sorted, len(sorted))
 }
 
-// test returns the answer to a question for each set.
-func (f *sortedFamily) test(question func(s *supersetFinder, i int32) bool) []bool {
-	answers := allocate[bool](f.r, len(f.sets))
+func (f *sortedFamily) findExtremes(kind extremeKind) []bool {
+	isExtreme := allocate[bool](f.r, len(f.sets))
 	f.r.each("", len(f.sets), cheapGrain, func() func(int) {
-		s := &supersetFinder{sortedFamily: f}
-		return func(i int) { answers[i] = question(s, int32(i)) }
+		s := &sortedSearch{sortedFamily: f, excess: excess{kind: kind}}
+		s.holding[0].reset(span(0, len(f.sets)))
+		return func(i int) { isExtreme[i] = s.isExtreme(i) }
 	})
-	return answers
+	return isExtreme
 }
 
-// A supersetFinder is one worker on a sortedFamily.
-type supersetFinder struct {
+// A sortedSearch is one worker on a sortedFamily.
+type sortedSearch struct {
 	*sortedFamily
-	prefix     []int32                 // the first elements of the last set
-	narrowed   [maxPrefix]shrinkingSet // for each of those, the sets that hold it and all before it
+	excess     excess
+	prefix     []int32                     // the first elements of the last set
+	holding    [maxPrefix + 1]shrinkingSet // for each number of those, the sets that hold so many
 	candidates shrinkingSet
-	holding    shrinkingSet // scratch
+	elements   []int32 // scratch
 }
 
-// maxPrefix bounds the work on a prefix. Where sets share more, they mostly include each other, and a test is quicker.
+// maxPrefix bounds the work on a prefix. Where sets share more, they mostly include each other.
 const maxPrefix = 64
 
-// isMaximal reports whether set i has no proper superset.
-func (s *supersetFinder) isMaximal(i int32) bool { return s.find(i, -1) < 0 }
+func (s *sortedSearch) isExtreme(i int) bool {
+	s.excess.reset(s.sets[i], s.width)
+	elements := s.sets[i].firstMembers(2*maxPrefix, &s.elements)
+	depth := s.followPrefix(i, elements)
 
-// isIrreducible reports whether set i is less than the intersection of its proper supersets.
-func (s *supersetFinder) isIrreducible(i int32) bool {
-	j := s.find(i, -1)
-	if j < 0 {
-		return s.sets[i].Len() < len(s.holders)
-	}
-	// For each element that the supersets so far have in excess, look for one that lacks it.
-	for excess := s.sets[j].Difference(s.sets[i]); excess.Len() > 0; excess = excess.Intersection(s.sets[j]) {
-		j = s.find(i, excess.first())
-		if j < 0 {
-			return true
+	// The candidates are the earlier sets that hold the prefix. Set i holds it too, so its word is among those.
+	holding := s.holding[depth]
+	own, _ := slices.BinarySearchFunc(holding, int32(i/wordBits), func(w placedWord, at int32) int { return int(w.at - at) })
+	// Take them in ever larger batches, the nearest first, as a set with many supersets is soon settled.
+	const firstBatch, largestBatch = 16, 256 // words
+	for end, batch := own+1, firstBatch; end > 0 && !s.excess.settled; end, batch = end-batch, min(2*batch, largestBatch) {
+		s.candidates = append(s.candidates[:0], holding[max(end-batch, 0):end]...)
+		if end > own {
+			s.candidates[len(s.candidates)-1].bits &= bit(i) - 1
 		}
+		s.keepHolders(&s.candidates, elements[depth:])
+		s.meetCandidates(len(elements) == s.sets[i].Len())
 	}
-	return false
+	return !s.excess.settled
 }
 
-// find returns the last proper superset of set i that lacks an element, unless that is -1. It returns -1 if there is none.
-func (s *supersetFinder) find(i, lacking int32) int32 {
-	if s.sets[i].Len() == s.largest {
-		return -1
-	}
-	s.start(i)
-	if lacking >= 0 {
-		s.dropHolders(lacking)
-	}
-	for len(s.candidates) > 0 {
-		last := s.candidates[len(s.candidates)-1]
-		j := last.at*wordBits + int32(bits.Len64(last.bits)) - 1
-		lacked := s.sets[i].firstOutside(s.sets[j])
-		if lacked < 0 {
-			return j
-		}
-		s.candidates.keep(s.holders[lacked])
-	}
-	return -1
-}
-
-// start makes the candidates for set i: the earlier sets that hold its first elements.
-func (s *supersetFinder) start(i int32) {
-	// Narrow by the elements that the next set will reuse, and by one at least.
-	differs := int32(0)
-	if int(i)+1 < len(s.sets) {
-		differs = s.sets[i].firstOutside(s.sets[i+1])
-	}
-	depth := 0
-	for e := range s.sets[i].All() {
-		isKnown := depth < len(s.prefix) && s.prefix[depth] == int32(e)
-		if !isKnown {
-			if depth == maxPrefix || depth > 0 && int32(e) >= differs {
-				break
-			}
-			s.narrow(depth, int32(e))
-		}
+// followPrefix makes the prefix those first elements of set i that it shares with enough sets, and returns their number.
+func (s *sortedSearch) followPrefix(i int, elements []int32) (depth int) {
+	const leastSharers = 8
+	for depth < min(len(s.prefix), len(elements)) && s.prefix[depth] == elements[depth] {
 		depth++
 	}
-	if depth == 0 { // the set is empty
-		s.candidates.reset(span(0, int(i)))
-		return
+	s.prefix = s.prefix[:depth]
+	unshared := s.sets[i].firstOutside(s.sets[min(i+leastSharers, len(s.sets)-1)])
+	for ; depth < min(len(elements), maxPrefix) && elements[depth] < unshared; depth++ {
+		s.prefix = append(s.prefix, elements[depth])
+		s.holding[depth+1] = append(s.holding[depth+1][:0], s.holding[depth]...)
+		s.keepHolders(&s.holding[depth+1], elements[depth:depth+1])
 	}
-	holding := s.narrowed[depth-1]
-	n, _ := slices.BinarySearchFunc(holding, i/wordBits, func(w placedWord, at int32) int { return int(w.at - at) })
-	s.candidates = append(s.candidates[:0], holding[:n]...)
-	if earlier := holding[n].bits & (bit(i) - 1); earlier != 0 { // set i is among them, so its word is there
-		s.candidates = append(s.candidates, placedWord{earlier, i / wordBits})
+	return depth
+}
+
+// keepHolders keeps of some sets those that hold all the elements, and drops the words that have none left.
+func (s *sortedSearch) keepHolders(sets *shrinkingSet, elements []int32) {
+	for ; len(elements) > 0 && len(*sets) > 0; elements = elements[min(4, len(elements)):] {
+		holders := func(at int) []uint64 { return s.holders.row(int(elements[min(at, len(elements)-1)])) }
+		sets.keepFour(holders(0), holders(1), holders(2), holders(3))
 	}
 }
 
-// narrow cuts the prefix to a depth, and adds an element.
-func (s *supersetFinder) narrow(depth int, e int32) {
-	s.prefix = append(s.prefix[:depth], e)
-	if depth == 0 {
-		s.narrowed[0].reset(s.holders[e])
-		return
+// meetCandidates shows the excess those candidates that are supersets, as far as they make it less.
+// The flag tells that all are supersets.
+func (s *sortedSearch) meetCandidates(exact bool) {
+	// Any superset will do at first. Then look for one that lacks each element of the excess in turn.
+	for e := s.excess.elements.next(0); len(s.candidates) > 0 && !s.excess.settled; {
+		j := s.lastCandidate(e)
+		if j >= 0 && !exact {
+			if lacked := s.excess.set.firstOutside(s.sets[j]); lacked >= 0 {
+				s.keepHolders(&s.candidates, []int32{lacked})
+				continue
+			}
+		}
+		if j >= 0 {
+			s.excess.meet(s.sets[j])
+		}
+		if e = s.excess.elements.next(e + 1); e < 0 {
+			return
+		}
 	}
-	s.narrowed[depth] = append(s.narrowed[depth][:0], s.narrowed[depth-1]...)
-	s.narrowed[depth].keep(s.holders[e])
 }
 
-// dropHolders drops the candidates that hold an element.
-func (s *supersetFinder) dropHolders(e int32) {
-	s.holding = append(s.holding[:0], s.candidates...)
-	s.holding.keep(s.holders[e])
-	holding, kept := s.holding, s.candidates[:0]
-	for _, w := range s.candidates {
-		if len(holding) > 0 && holding[0].at == w.at {
-			w.bits, holding = w.bits&^holding[0].bits, holding[1:]
+// lastCandidate returns the last candidate that lacks an element, unless that is -1. It returns -1 if there is none.
+func (s *sortedSearch) lastCandidate(lacking int32) int32 {
+	for _, w := range slices.Backward(s.candidates) {
+		if lacking >= 0 {
+			w.bits &^= s.holders.row(int(lacking))[w.at]
 		}
 		if w.bits != 0 {
-			kept = append(kept, w)
+			return w.at*wordBits + int32(bits.Len64(w.bits)) - 1
 		}
 	}
-	s.candidates = kept
+	return -1
 }

@@ -145,9 +145,9 @@ func properParts(r *run, whole Set, others matrix) (parts matrix) {
 // The holders are the others that have the whole set.
 func largestParts(r *run, whole Set, others matrix, holders Set) (largest matrix, cutters [][]int32) {
 	parts, proper := properParts(r, whole, others), span(0, len(others)).Difference(holders).members()
-	family, class := newSortedFamily(r, parts, whole.end())
-	members := group(r, class, len(family.sets))
-	for i, isMaximal := range family.test((*supersetFinder).isMaximal) {
+	maximal, class := parts.extremes(r, whole.end(), maximalSets)
+	members := group(r, class, len(maximal))
+	for i, isMaximal := range maximal {
 		if isMaximal {
 			largest = append(largest, parts[members.at(i)[0]])
 			cutters = append(cutters, translate(members.at(i), proper))

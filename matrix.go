@@ -104,11 +104,16 @@ func (m matrix) intersection(chosen Set, width, atLeast int) Set {
 // It returns the first member of each class, and the class of each set.
 func (m matrix) distinct(r *run) (firsts, class []int32) {
 	firsts, class = allocate[int32](r, len(m))[:0], allocate[int32](r, len(m))
+	r.eachRange(len(m), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			class[i] = int32(m[i].hash()) // until the class is known
+		}
+	})
 	table := newHashTable(len(m))
 	r.reserve(bytesOf(table.slots))
-	for i := range m {
+	for i, hash := range class {
 		r.tick(i)
-		c, isNew := table.number(m[i].hash(), func(c int32) bool { return m[i] == m[firsts[c]] })
+		c, isNew := table.number(uint64(hash), func(c int32) bool { return m[i] == m[firsts[c]] })
 		if isNew {
 			firsts = append(firsts, int32(i))
 		}
@@ -131,14 +136,22 @@ func (m matrix) find(r *run, sets matrix) []int32 {
 
 // distinctBySize returns the distinct sets by rising size, and the place of each set among them.
 func (m matrix) distinctBySize(r *run) (sets matrix, class []int32) {
-	firsts, class := m.distinct(r)
-	sizes := make([]int32, len(firsts))
-	largest := 0
+	firsts, class := m.firstsBySize(r)
+	return m.pick(r, firsts), class
+}
+
+// firstsBySize is distinct with the classes numbered by rising size.
+func (m matrix) firstsBySize(r *run) (firsts, class []int32) {
+	firsts, class = m.distinct(r)
+	sizes, largest := allocate[int32](r, len(firsts)), int32(0)
 	for c, i := range firsts {
-		sizes[c], largest = int32(m[i].Len()), max(largest, m[i].Len())
+		sizes[c], largest = m[i].size, max(largest, m[i].size)
 	}
-	bySize := group(r, sizes, largest+1).items
-	return m.pick(r, pick(firsts, bySize)), pick(positions(bySize, len(bySize)), class)
+	bySize, place := group(r, sizes, int(largest)+1).items, sizes
+	for at, c := range bySize {
+		bySize[at], place[c] = firsts[c], int32(at)
+	}
+	return bySize, translate(class, place)
 }
 
 // maximal returns the distinct sets that lie in no other. Members are below width.
@@ -147,7 +160,7 @@ func (m matrix) maximal(r *run, width int) (largest matrix) {
 	if len(m) == 0 || m[0].size == m[len(m)-1].size {
 		return m
 	}
-	for i, maximal := range newInclusion(r, m, width).findMaximal() {
+	for i, maximal := range newInclusion(r, m, width).findExtremes(maximalSets) {
 		if maximal {
 			largest = append(largest, m[i])
 		}
@@ -223,46 +236,117 @@ func (u *unionBuilder) crosses(chosen Set) (n int64) {
 
 // transpose returns, for each index below width, the numbers of the sets that hold it.
 func (m matrix) transpose(r *run, width int) matrix {
-	if int64(len(m))*int64(width) <= blockDensity*m.crosses() {
-		return m.transposeBits(r, width)
+	if m.suitsBits(width) {
+		return transposeBits(r, len(m), width, m.fillBlocks).sets(r, width)
 	}
 	return m.transposeLists(r, width)
 }
 
-func (m matrix) transposeBits(r *run, width int) matrix {
-	stride := wordsFor(len(m))
+// suitsBits reports whether sets of indexes below width are dense enough to be transposed as bits.
+func (m matrix) suitsBits(width int) bool {
+	return int64(len(m))*int64(width) <= blockDensity*m.crosses()
+}
+
+// A bitMatrix is a list of vectors of one length.
+type bitMatrix struct {
+	words  []uint64
+	stride int
+}
+
+func (b bitMatrix) row(i int) []uint64 { return b.words[i*b.stride:][:b.stride] }
+
+// sets returns the n vectors as sets, which may share their memory.
+func (b bitMatrix) sets(r *run, n int) matrix {
+	return buildMatrix(r, n, func(a *arena, i int) Set { return a.ofWords(b.row(i)) })
+}
+
+// transposeBits transposes n sets of indexes below width, in blocks of 64 × 64. It gets these from fill, which puts
+// the sets from lo up to hi in cleared blocks: one word of each in each block, from some word on.
+func transposeBits(r *run, n, width int, fill func(blocks [][64]uint64, lo, hi, firstWord int)) bitMatrix {
+	stride, words := wordsFor(n), wordsFor(width)
 	r.reserve(sizeOf[uint64]() * int64(stride) * int64(width)) // before the product can overflow an int
 	out := make([]uint64, stride*width)
-	// A band is 64 sets, and gives one word of each result. Workers take as many as fill a cache line.
-	const bandsPerBatch = 8
-	r.each("", stride, bandsPerBatch, func() func(int) {
-		blocks := allocate[[64]uint64](r, wordsFor(width))
-		return func(band int) {
-			clear(blocks)
-			for i := band * 64; i < min(band*64+64, len(m)); i++ {
-				for w, x := range m[i].words() {
-					blocks[w][i&63] = x
-				}
-				for _, j := range m[i].list() {
-					blocks[j/64][i&63] |= bit(j)
-				}
-			}
-			for w := range blocks {
-				long.transposeBlock(&blocks[w])
-				at := w*64*stride + band
-				for _, x := range blocks[w][:min(64, width-w*64)] {
-					out[at] = x
-					at += stride
+	// A band is 64 sets, and gives one word of each result. A worker takes a tile: as many bands as fill a cache
+	// line of the results, and as many words of each set as keep all that it writes in the cache.
+	const tileBands, tileWords = 8, 16
+	across := (words + tileWords - 1) / tileWords
+	r.each("", across*((stride+tileBands-1)/tileBands), 1, func() func(int) {
+		scratch := allocate[[64]uint64](r, min(words, tileWords))
+		return func(tile int) {
+			firstBand, firstWord := tile/across*tileBands, tile%across*tileWords
+			blocks := scratch[:min(words-firstWord, tileWords)]
+			for band := firstBand; band < min(firstBand+tileBands, stride); band++ {
+				clear(blocks)
+				fill(blocks, band*64, min(band*64+64, n), firstWord)
+				for b := range blocks {
+					long.transposeBlock(&blocks[b])
+					first := (firstWord + b) * 64
+					at := first*stride + band
+					for _, x := range blocks[b][:min(64, width-first)] {
+						out[at] = x
+						at += stride
+					}
 				}
 			}
 		}
 	})
-	return buildMatrix(r, width, func(a *arena, j int) Set { return a.ofWords(out[j*stride:][:stride]) })
+	return bitMatrix{out, stride}
+}
+
+func (m matrix) fillBlocks(blocks [][64]uint64, lo, hi, firstWord int) {
+	for i, s := range m[lo:hi] {
+		if words := s.words(); len(words) > firstWord {
+			for b, x := range words[firstWord:min(len(words), firstWord+len(blocks))] {
+				blocks[b][i&63] = x
+			}
+			continue
+		}
+		list := s.list()
+		if firstWord > 0 {
+			list = seek(list, int32(firstWord*64))
+		}
+		for _, j := range list {
+			b := int(j>>6) - firstWord
+			if b >= len(blocks) {
+				break
+			}
+			blocks[b][i&63] |= bit(j)
+		}
+	}
 }
 
 func (m matrix) transposeLists(r *run, width int) matrix {
-	var buffer []int32
-	holders := invert(r, len(m), width, func(i int) []int32 { return m[i].membersIn(&buffer) })
+	// Cut the sets into parts with about the same number of crosses.
+	crosses := m.crosses()
+	parts := make([]matrix, sortParts(r, int(crosses)/(1+width/leastSortPart)))
+	firsts, end, reached := make([]int, len(parts)), 0, int64(0)
+	for p := range parts {
+		firsts[p] = end
+		for ; reached < crosses*int64(p+1)/int64(len(parts)); end++ {
+			reached += int64(m[end].size)
+		}
+		parts[p] = m[firsts[p]:end]
+	}
+	holders := countingSort(r, len(parts), width, func(p int, counts []int) {
+		var buffer []int32
+		work := r.meter()
+		for _, s := range parts[p] {
+			work.spend(1 + s.Len())
+			for _, j := range s.membersIn(&buffer) {
+				counts[j]++
+			}
+		}
+	}, func(p int, next []int, items []int32) {
+		var buffer []int32
+		work := r.meter()
+		for i, s := range parts[p] {
+			work.spend(1 + s.Len())
+			for _, j := range s.membersIn(&buffer) {
+				items[next[j]] = int32(firsts[p] + i)
+				next[j]++
+			}
+		}
+	})
 	return buildMatrix(r, width, func(a *arena, j int) Set { return a.ofList(holders.at(j)) })
 }
 
@@ -305,57 +389,85 @@ func (m matrix) transposePicked(r *run, indexes []int32, width int) matrix {
 // buildMatrix makes n sets in parallel.
 func buildMatrix(r *run, n int, set func(a *arena, i int) Set) matrix {
 	m := newMatrix(r, n)
-	r.each("", n, cheapGrain, func() func(int) {
+	const leastBatches = 16 // a few sets may well be long
+	r.each("", n, min(costlyGrain+n/leastBatches, cheapGrain), func() func(int) {
 		a := r.arena()
 		return func(i int) { m[i] = set(a, i) }
 	})
 	return m
 }
 
+// eachRange is run.each for indexes that are so cheap that a call for each would count.
+func (r *run) eachRange(n int, do func(lo, hi int)) {
+	r.each("", (n+cheapGrain-1)/cheapGrain, 4, func() func(int) {
+		return func(at int) { do(at*cheapGrain, min(at*cheapGrain+cheapGrain, n)) }
+	})
+}
+
 // pickColumns returns the sets over new indexes: index j stands for the old index columns[j].
 // The old ones are below width.
 func (m matrix) pickColumns(r *run, width int, columns []int32) matrix {
-	return m.transpose(r, width).pick(r, columns).transpose(r, len(m))
+	if !m.suitsBits(max(width, len(columns))) {
+		return m.transpose(r, width).pick(r, columns).transpose(r, len(m))
+	}
+	return transposeBits(r, len(m), width, m.fillBlocks).transposePicked(r, columns, len(m))
+}
+
+// transposePicked returns, for each index below width, the places in a list of those vectors that hold it.
+func (b bitMatrix) transposePicked(r *run, picked []int32, width int) matrix {
+	return transposeBits(r, len(picked), width, func(blocks [][64]uint64, lo, hi, firstWord int) {
+		for i, row := range picked[lo:hi] {
+			for w, x := range b.row(int(row))[firstWord:][:len(blocks)] {
+				blocks[w][i&63] = x
+			}
+		}
+	}).sets(r, width)
 }
 
 // sortBy returns the indexes of the sets by falling weight, and then in the order of Set.compare.
 // Members are below width.
 //
 // A comparison of two sets follows two pointers. So it groups the sets by weight, and sorts each group by
-// keys of one word, which hold the start of a set. Only sets with the same start are compared. For the intents of
-// a large lattice, that is twice as fast as slices.SortFunc on one core, and it uses all.
+// keys of one word, which hold the start of a set. Only sets with the same start are looked at again.
 func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
 	if len(m) == 0 {
 		return nil
 	}
-	heaviest := slices.Max(weight)
-	lightness := allocate[int32](r, len(m))
-	for i, w := range weight {
-		lightness[i] = heaviest - w
-	}
-	groups := group(r, lightness, int(heaviest)+1)
-
 	// Listing members says more in a word than a bit for each index does, if the average set is short.
 	s := setSorter{r: r, sets: m, width: width, indexBits: bits.Len(uint(len(m)))}
 	if memberBits := bits.Len(uint(width)); m.crosses()*int64(memberBits) < int64(len(m))*int64(width) {
 		s.memberBits = memberBits
 	}
-	// Make the keys in the order of the sets, which is that of their memory, and then put them in their groups.
-	keys, spare := allocate[uint64](r, len(m)), allocate[uint64](r, len(m))
-	r.each("", len(m), 4*cheapGrain, func() func(int) { return func(i int) { spare[i] = s.key(int32(i), 0) } })
-	for at, i := range groups.items {
-		keys[at] = spare[i]
+	// A counting sort gives each set a place in its group. The keys are made in the order of the sets, which is
+	// that of their memory.
+	next, sorted := allocate[int32](r, int(slices.Max(weight))+1), allocate[int32](r, len(m))
+	for _, w := range weight {
+		next[w]++
 	}
-	const mostBatches = 256
-	batches := min(1+len(m)/cheapGrain, mostBatches)
-	r.each("", groups.len(), 1+groups.len()/batches, func() func(int) {
-		return func(g int) {
-			if indexes := groups.at(g); len(indexes) > 1 {
-				s.sort(indexes, keys[groups.start[g]:], spare[groups.start[g]:], 0)
-			}
+	keys, start := allocate[uint64](r, len(m)), int32(0)
+	var pieces [][]uint64
+	for w, count := range slices.Backward(next) {
+		if count > 1 {
+			pieces = append(pieces, keys[start:start+count])
+		}
+		next[w] = start
+		start += count
+	}
+	for i, w := range weight {
+		sorted[i] = next[w]
+		next[w]++
+	}
+	r.eachRange(len(m), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			keys[sorted[i]] = s.key(int32(i), 0)
 		}
 	})
-	return groups.items
+	pieces = s.split(pieces)
+	r.each("", len(pieces), 1+len(pieces)*cheapGrain/len(m), func() func(int) { return func(p int) { s.sort(pieces[p], 0) } })
+	for at, key := range keys {
+		sorted[at] = s.index(key)
+	}
+	return sorted
 }
 
 // A setSorter sorts sets by keys. The high bits of a key are a part of a set, and the low ones its index.
@@ -364,49 +476,79 @@ type setSorter struct {
 	sets       matrix
 	width      int
 	indexBits  int
-	memberBits int // a key lists the first members in so many bits each; if 0, it has a bit for each index
+	memberBits int // a key lists members in so many bits each; if 0, it has a bit for each index
 }
 
-// sort sorts sets that agree below index from, given their keys from there on.
-func (s *setSorter) sort(indexes []int32, keys, spare []uint64, from int) {
-	const mostKeyedIndexes = 1024 // sets that agree this far are likely to go on so, and are better compared
-	keys = keys[:len(indexes)]
-	sortWords(s.r, keys, spare)
-	indexMask := uint64(1)<<s.indexBits - 1
-	next := from + wordBits - s.indexBits // the first index that the keys did not cover
-	// Take each run of keys that differ only in their indexes, and break the tie.
-	for lo, hi := 0, 0; lo < len(keys); lo = hi {
-		for ; hi < len(keys) && keys[hi]^keys[lo] <= indexMask; hi++ {
-			indexes[hi] = int32(keys[hi] & indexMask)
-		}
-		tied := indexes[lo:hi]
-		if len(tied) > 2 && s.memberBits == 0 && next < min(s.width, mostKeyedIndexes) {
-			for at, i := range tied {
-				keys[lo+at] = s.key(i, next)
+func (s *setSorter) index(key uint64) int32 { return int32(key & (1<<s.indexBits - 1)) }
+
+// split cuts up the large pieces, so that workers can share them. Keys that are tied stay together.
+func (s *setSorter) split(pieces [][]uint64) [][]uint64 {
+	const leastPieces, mostSplits = 8, 64
+	large := max(len(s.sets)/leastPieces, 4*cheapGrain)
+	for p, splits := 0, 0; p < len(pieces) && splits < mostSplits; p++ {
+		for ; len(pieces[p]) > large && splits < mostSplits; splits++ {
+			s.r.check()
+			keys := pieces[p]
+			n := partition(keys, medianOfThree(keys)>>s.indexBits<<s.indexBits)
+			if n == 0 {
+				break
 			}
-			s.sort(tied, keys[lo:], spare, next)
+			pieces[p] = keys[:n]
+			pieces = append(pieces, keys[n:])
+		}
+	}
+	return pieces
+}
+
+// sort sorts the keys of sets that agree up to some place, from which the keys were made.
+func (s *setSorter) sort(keys []uint64, from int) {
+	sortWords(s.r, keys)
+	// Sets that agree for long are likely to go on so, and are better compared.
+	const mostKeyedIndexes, mostKeyedMembers = 1024, 32
+	next, end := from+wordBits-s.indexBits, min(s.width, mostKeyedIndexes)
+	if s.memberBits > 0 {
+		next, end = from+(wordBits-s.indexBits)/s.memberBits, mostKeyedMembers
+	}
+	// Take each run of keys that differ only in their indexes, and break the tie.
+	for lo, hi := 0, 1; hi < len(keys); lo, hi = hi, hi+1 {
+		for hi < len(keys) && (keys[hi]^keys[lo])>>s.indexBits == 0 {
+			hi++
+		}
+		if tied := keys[lo:hi]; len(tied) > 1 && next < end {
+			for at, key := range tied {
+				s.r.tick(at + 1)
+				tied[at] = s.key(s.index(key), next)
+			}
+			s.sort(tied, next)
 		} else if len(tied) > 1 {
-			slices.SortFunc(tied, func(i, j int32) int {
-				s.r.tick(int(i ^ j)) // as good as a counter
-				return s.sets[i].compare(s.sets[j])
+			slices.SortFunc(tied, func(a, b uint64) int {
+				s.r.tick(int(s.index(a ^ b))) // as good as a counter
+				return s.sets[s.index(a)].compare(s.sets[s.index(b)])
 			})
 		}
 	}
 }
 
-// key returns the key of set i. Among sets that agree below index from, one with a lower key comes first.
+// key returns the key of set i from some place on: a number of members if keys list those, and otherwise an index.
+// Among sets that agree up to there, one with a lower key comes first.
 func (s *setSorter) key(i int32, from int) uint64 {
 	set, key := s.sets[i], uint64(0)
 	if s.memberBits > 0 {
-		free := wordBits
-		for m := range set.All() {
-			if free < s.memberBits {
-				break
+		// The members that are shifted in push out those before the place. A set that ends comes after those that go on.
+		shift, fit := uint(s.memberBits)%64, (wordBits-s.indexBits)/s.memberBits
+		n := min(set.Len(), from+fit)
+		if words := set.words(); words != nil {
+			for w, left := 0, n; left > 0; w++ {
+				for x := words[w]; x != 0 && left > 0; x, left = x&(x-1), left-1 {
+					key = key<<shift | uint64(lowBit(w, x))
+				}
 			}
-			free -= s.memberBits
-			key |= uint64(m) << free
+		} else {
+			for _, m := range set.list()[:n] {
+				key = key<<shift | uint64(m)
+			}
 		}
-		key |= 1<<free - 1 // a set that ends here comes after those that go on
+		key = ^(^key << (wordBits - max(n-from, 0)*s.memberBits))
 	} else {
 		// Take the 64 bits from index from on.
 		if words := set.words()[min(from/64, len(set.words())):]; len(words) > 1 {
@@ -425,41 +567,20 @@ func (s *setSorter) key(i int32, from int) uint64 {
 	return key>>s.indexBits<<s.indexBits | uint64(i)
 }
 
-// sortWords is a radix sort: by the eight highest bits in which the keys differ, and then each part alike.
-// On 10,000 keys it is 2.4 times as fast as slices.Sort.
-func sortWords(r *run, keys, spare []uint64) {
-	const few = 48 // not worth the 256 counters
-	if len(keys) <= few {
-		slices.Sort(keys)
-		return
-	}
-	r.check()
-	var differ uint64
-	for _, key := range keys {
-		differ |= key ^ keys[0]
-	}
-	shift := uint(max(bits.Len64(differ)-8, 0)) % 64 // the remainder only spares a check of the shift
-	var next [256]int32                              // for each digit: its count, then its next place, and so at last its end
-	for _, key := range keys {
-		next[byte(key>>shift)]++
-	}
-	start := int32(0)
-	for digit, count := range next {
-		next[digit] = start
-		start += count
-	}
-	for _, key := range keys {
-		spare[next[byte(key>>shift)]] = key
-		next[byte(key>>shift)]++
-	}
-	copy(keys, spare)
-	start = 0
-	for _, end := range next {
-		if end > start+1 && shift > 0 {
-			sortWords(r, keys[start:end], spare)
+// sortWords is sortNumbers for a list of any length, which can be stopped.
+func sortWords(r *run, keys []uint64) {
+	const mostUnchecked = 1 << 17
+	for splits := wordBits; len(keys) > mostUnchecked && splits > 0; splits-- {
+		r.check()
+		n := partition(keys, medianOfThree(keys))
+		low, high := keys[:n], keys[n:]
+		if len(low) > len(high) {
+			low, high = high, low
 		}
-		start = end
+		sortWords(r, low)
+		keys = high
 	}
+	sortNumbers(keys)
 }
 
 // lists holds many lists of indexes in two flat arrays.
@@ -510,58 +631,72 @@ func (l *lists) invert(r *run, n, width int, list func(i int) []int32) {
 }
 
 // group returns, for each key below width, the ascending indexes that have it. A key of -1 is no key.
-func group(r *run, keys []int32, width int) lists {
-	return invert(r, len(keys), width, func(i int) []int32 {
-		if keys[i] < 0 {
-			return nil
+func group(r *run, keys []int32, width int) lists { return groupValues(r, keys, nil, width) }
+
+// groupValues returns, for each key below width, the values that stand at its places. A -1 on either side is no pair.
+// With nil for values, each is its place.
+func groupValues(r *run, keys, values []int32, width int) lists {
+	parts := sortParts(r, len(keys))
+	// eachPiece goes through a part, with a check now and then.
+	eachPiece := func(part int, do func(lo, hi int)) {
+		size := len(keys)/parts + 1
+		for lo, end := part*size, min(part*size+size, len(keys)); lo < end; lo += leastSortPart {
+			r.check()
+			do(lo, min(lo+leastSortPart, end))
 		}
-		return keys[i : i+1]
+	}
+	return countingSort(r, parts, width, func(part int, counts []int32) {
+		eachPiece(part, func(lo, hi int) {
+			for at := lo; at < hi; at++ {
+				if key := keys[at]; key >= 0 && (values == nil || values[at] >= 0) {
+					counts[key]++
+				}
+			}
+		})
+	}, func(part int, next, items []int32) {
+		eachPiece(part, func(lo, hi int) {
+			for at := lo; at < hi; at++ {
+				key, value := keys[at], int32(at)
+				if values != nil {
+					value = values[at]
+				}
+				if key >= 0 && value >= 0 {
+					items[next[key]] = value
+					next[key]++
+				}
+			}
+		})
 	})
 }
 
-// groupValues returns, for each key below width, the values that stand at its places. A -1 on either side is no pair.
-// It is a counting sort, in which each of a few workers counts and then places the pairs of one part.
-func groupValues(r *run, keys, values []int32, width int) lists {
-	const leastPart, mostParts = 1 << 16, 4 // each part needs a counter for each key
-	parts := max(1, min(len(keys)/leastPart, r.Workers, mostParts))
-	next := make([][]int32, parts) // for each key: how often the part has it, and then its next place
-	eachPart := func(do func(next, keys, values []int32)) {
-		r.eachLong(parts, func(part int) {
-			if next[part] == nil {
-				next[part] = allocate[int32](r, width)
-			}
-			end := (part + 1) * (len(keys)/parts + 1)
-			for at := part * (len(keys)/parts + 1); at < min(end, len(keys)); at += leastPart {
-				r.check()
-				to := min(at+leastPart, end, len(keys))
-				do(next[part], keys[at:to], values[at:to])
-			}
-		})
-	}
-	eachPart(func(counts, keys, values []int32) {
-		for at, key := range keys {
-			if key >= 0 && values[at] >= 0 {
-				counts[key]++
-			}
-		}
+// leastSortPart is the fewest items that are worth a worker of a counting sort.
+const leastSortPart = 1 << 16
+
+// sortParts returns how many workers should sort so many items.
+func sortParts(r *run, items int) int {
+	const mostParts = 4 // each needs a counter for each key
+	return max(1, min(items/leastSortPart, r.Workers, mostParts))
+}
+
+// countingSort returns the items of some parts by their keys, which are below width. Each part has a worker. First that
+// counts the keys. Then it puts each item at the next place for its key, and moves that place on.
+func countingSort[I int | int32](r *run, parts, width int, count func(part int, counts []I), place func(part int, next []I, items []int32)) lists {
+	next := make([][]I, parts)
+	r.eachLong(parts, func(part int) {
+		next[part] = allocate[I](r, width)
+		clear(next[part]) // see makeWritten
+		count(part, next[part])
 	})
 	start := allocate[int](r, width+1)
+	at := I(0)
 	for key := range width {
-		place := int32(start[key])
 		for _, next := range next {
-			next[key], place = place, place+next[key]
+			next[key], at = at, at+next[key]
 		}
-		start[key+1] = int(place)
+		start[key+1] = int(at)
 	}
 	items := allocate[int32](r, start[width])
-	eachPart(func(next, keys, values []int32) {
-		for at, key := range keys {
-			if key >= 0 && values[at] >= 0 {
-				items[next[key]] = values[at]
-				next[key]++
-			}
-		}
-	})
+	r.eachLong(parts, func(part int) { place(part, next[part], items) })
 	r.reserve(-int64(parts) * bytesOf(next[0]))
 	return lists{start, items}
 }

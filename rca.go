@@ -504,7 +504,7 @@ func byFallingSize(r *run, list []*objectSet) []*objectSet {
 	for at, s := range list {
 		keys[at] = uint64(maxIndex-s.Len())<<32 | uint64(at)
 	}
-	sortWords(r, keys, allocate[uint64](r, len(list)))
+	sortWords(r, keys)
 	for at, key := range keys {
 		sorted[at] = list[uint32(key)]
 	}

@@ -215,8 +215,41 @@ func (s Set) membersIn(buffer *[]int32) []int32 {
 	if !s.dense {
 		return s.list()
 	}
-	*buffer = appendBits(slices.Grow((*buffer)[:0], s.Len()), s.words())
-	return *buffer
+	list, words := slices.Grow((*buffer)[:0], s.Len()), s.words()
+	if s.Len() <= 2*len(words) {
+		list = list[:s.Len()]
+		listFewBits(list, words)
+	} else {
+		list = appendBits(list, words)
+	}
+	*buffer = list
+	return list
+}
+
+// firstMembers is membersIn for at most the first n members.
+func (s Set) firstMembers(n int, buffer *[]int32) []int32 {
+	if !s.dense || s.Len() <= n {
+		return s.membersIn(buffer)[:min(n, s.Len())]
+	}
+	list := slices.Grow((*buffer)[:0], n+wordBits)
+	for w, words := 0, s.words(); len(list) < n; w++ {
+		for x := words[w]; x != 0; x &= x - 1 {
+			list = append(list, lowBit(w, x))
+		}
+	}
+	*buffer = list
+	return list[:n]
+}
+
+// signature returns the members modulo 64, as one word. That of a subset has no other bits.
+func (s Set) signature() (signature uint64) {
+	for _, x := range s.words() {
+		signature |= x
+	}
+	for _, i := range s.list() {
+		signature |= bit(i)
+	}
+	return signature
 }
 
 // appendTo appends the members to list, in ascending order.
@@ -280,13 +313,16 @@ func (s Set) filter(dst, list []int32, in bool) []int32 {
 
 // firstOutside returns the least member of s that t lacks, or -1.
 func (s Set) firstOutside(t Set) int32 {
+	const shortList = 64 // is quicker to go through than to seek in
 	a, b := s.words(), t.words()
 	switch {
 	case s.dense && t.dense:
 		n := min(len(a), len(b))
-		w := firstExcess(a[:min(n, longVector)], b) // mostly it is found early, or the sets are short
-		if w == longVector {
-			w += long.firstExcess(a[w:n], b[w:n])
+		var w int
+		if n >= longVector {
+			w = long.firstExcess(a[:n], b)
+		} else {
+			w = firstExcess(a[:n], b)
 		}
 		if w < n {
 			return lowBit(w, a[w]&^b[w])
@@ -299,6 +335,16 @@ func (s Set) firstOutside(t Set) int32 {
 	case t.dense:
 		for _, i := range s.list() {
 			if !hasBit(b, i) {
+				return i
+			}
+		}
+	case !s.dense && t.Len() <= shortList:
+		rest, at := t.list(), 0
+		for _, i := range s.list() {
+			for at < len(rest) && rest[at] < i {
+				at++
+			}
+			if at == len(rest) || rest[at] != i {
 				return i
 			}
 		}
@@ -452,7 +498,7 @@ func (s *slab[T]) takeNew(n int, charge func(bytes int64)) []T {
 	if charge != nil {
 		charge(int64(size) * sizeOf[T]())
 	}
-	block := make([]T, size)
+	block := makeWritten[T](size)
 	if !alone {
 		s.block, s.used = block, n
 	}
@@ -485,7 +531,9 @@ func (a *arena) fromWords(words []uint64, copied bool) Set {
 	case n == 0:
 		return Set{}
 	case !isDense(n, len(words)):
-		return sparseSet(appendBits(a.lists.take(n, a.charge)[:0], words))
+		list := a.lists.take(n, a.charge)
+		listFewBits(list, words)
+		return sparseSet(list)
 	case copied:
 		return denseSet(append(a.words.take(len(words), a.charge)[:0], words...), n)
 	default:
@@ -567,19 +615,30 @@ func (a *arena) intersect(s, t Set) Set {
 // sort sorts distinct indexes below n, in place. Unless they are few or far apart, it sets their bits and reads
 // them back. For 200 indexes below 10,000 that is four times as fast as slices.Sort.
 func (a *arena) sort(list []int32, n int) []int32 {
-	const few, wordsPerIndex = 8, 16
+	const wordsPerIndex = 6
 	words := wordsFor(n)
-	if len(list) < few || words >= wordsPerIndex*len(list) {
-		slices.Sort(list)
+	if len(list) <= mostInserted || words >= wordsPerIndex*len(list) {
+		sortNumbers(list)
 		return list
 	}
 	if len(a.seen) < words {
 		a.seen = make([]uint64, words)
 	}
 	setBits(a.seen, list)
-	appendBits(list[:0], a.seen[:words])
+	listFewBits(list, trimWords(a.seen[:words]))
 	clear(a.seen[:words])
 	return list
+}
+
+// ofUnsorted returns the set of distinct indexes below n that come in any order. It may reorder the list and,
+// unless the caller will reuse it, keep it.
+func (a *arena) ofUnsorted(list []int32, n int, reused bool) Set {
+	if len(list) == 0 || !isDense(len(list), wordsFor(n)) {
+		return a.fromList(a.sort(list, n), reused)
+	}
+	words := a.words.take(wordsFor(n), a.charge)
+	setBits(words, list)
+	return denseSet(trimWords(words), len(list))
 }
 
 func (a *arena) clone(list []int32) []int32 {
@@ -611,73 +670,6 @@ func sequence(lo, hi int) []int32 {
 func sortUnique(list []int32) []int32 {
 	slices.Sort(list)
 	return slices.Compact(list)
-}
-
-// A shrinkingSet is a set that is intersected with many others in turn. It keeps only its words that are
-// not zero, with their places, so each intersection costs less than the one before.
-type shrinkingSet []placedWord
-
-type placedWord struct {
-	bits uint64
-	at   int32
-}
-
-func (s *shrinkingSet) reset(to Set) {
-	live := slices.Grow((*s)[:0], len(to.words())+len(to.list()))
-	for w, x := range to.words() {
-		if x != 0 {
-			live = append(live, placedWord{x, int32(w)})
-		}
-	}
-	for _, i := range to.list() {
-		if n := len(live); n == 0 || live[n-1].at != i/64 {
-			live = append(live, placedWord{0, i / 64})
-		}
-		live[len(live)-1].bits |= bit(i)
-	}
-	*s = live
-}
-
-// keep drops the members that t lacks, and returns how many are left.
-func (s *shrinkingSet) keep(t Set) (left int) {
-	live, n, rest := *s, 0, t.list()
-	for _, w := range live {
-		var mask uint64
-		if int(w.at) < len(t.words()) {
-			mask = t.words()[w.at]
-		} else {
-			for rest = seek(rest, w.at*64); len(rest) > 0 && rest[0]/64 == w.at; rest = rest[1:] {
-				mask |= bit(rest[0])
-			}
-		}
-		w.bits &= mask
-		live[n] = w
-		n += oneIf(w.bits != 0)
-		left += bits.OnesCount64(w.bits)
-	}
-	*s = live[:n]
-	return left
-}
-
-func (s shrinkingSet) set() Set {
-	n := 0
-	for _, w := range s {
-		n += bits.OnesCount64(w.bits)
-	}
-	if n > 0 && isDense(n, int(s[len(s)-1].at)+1) {
-		words := make([]uint64, s[len(s)-1].at+1)
-		for _, w := range s {
-			words[w.at] = w.bits
-		}
-		return denseSet(words, n)
-	}
-	list := make([]int32, 0, n)
-	for _, w := range s {
-		for x := w.bits; x != 0; x &= x - 1 {
-			list = append(list, lowBit(w.at, x))
-		}
-	}
-	return setOfList(list)
 }
 
 func vectorOf[V vector](s Set) (v V) {

@@ -3,7 +3,9 @@ package fca
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/exp/constraints"
@@ -144,6 +146,19 @@ func appendBits(list []int32, words []uint64) []int32 {
 	return list
 }
 
+// listFewBits is appendBits for words that mostly have one bit or none, and do not end in zero. It fills the list.
+func listFewBits(list []int32, words []uint64) {
+	n := 0
+	for w, x := range words {
+		list[n] = lowBit(w, x)
+		n += oneIf(x != 0)
+		for x &= x - 1; x != 0; x &= x - 1 {
+			list[n] = lowBit(w, x)
+			n++
+		}
+	}
+}
+
 // trimWords drops the zero words at the end.
 func trimWords(words []uint64) []uint64 {
 	n := len(words)
@@ -238,6 +253,146 @@ type wordLoops struct {
 var long = wordLoops{countCommonBits, orWords, andFour, firstExcess, transposeBlock}
 
 const longVector = 12
+
+// mostInserted is the most that are sorted by insertion.
+const mostInserted = 12
+
+// sortNumbers is a quicksort with no branch that depends on a comparison.
+func sortNumbers[I int32 | uint64](list []I) {
+	for splits := 2 * bits.Len(uint(len(list))); len(list) > mostInserted; splits-- {
+		if splits == 0 { // the pivots were bad, as they are where numbers repeat
+			slices.Sort(list)
+			return
+		}
+		n := partition(list, medianOfThree(list))
+		low, high := list[:n], list[n:]
+		if len(low) > len(high) {
+			low, high = high, low
+		}
+		sortNumbers(low)
+		list = high
+	}
+	for i := 1; i < len(list); i++ {
+		x := list[i]
+		for j := i; j > 0; j-- {
+			x, list[j] = min(x, list[j-1]), max(x, list[j-1])
+		}
+		list[0] = x
+	}
+}
+
+func medianOfThree[I int32 | uint64](list []I) I {
+	a, b, c := list[len(list)/4], list[len(list)/2], list[len(list)-1-len(list)/4]
+	return max(min(a, b), min(max(a, b), c))
+}
+
+// partition moves the numbers below a pivot to the front, and returns how many they are.
+func partition[I int32 | uint64](list []I, pivot I) (n int) {
+	for i, x := range list {
+		list[i] = list[n]
+		list[n] = x
+		n += oneIf(x < pivot)
+	}
+	return n
+}
+
+// A shrinkingSet is a set that is intersected with many others in turn. It keeps only its words that are
+// not zero, with their places, so each intersection costs less than the one before.
+type shrinkingSet []placedWord
+
+type placedWord struct {
+	bits uint64
+	at   int32
+}
+
+func (s *shrinkingSet) reset(to Set) {
+	live := slices.Grow((*s)[:0], len(to.words())+len(to.list()))
+	for w, x := range to.words() {
+		if x != 0 {
+			live = append(live, placedWord{x, int32(w)})
+		}
+	}
+	for _, i := range to.list() {
+		if n := len(live); n == 0 || live[n-1].at != i/64 {
+			live = append(live, placedWord{0, i / 64})
+		}
+		live[len(live)-1].bits |= bit(i)
+	}
+	*s = live
+}
+
+// keep drops the members that t lacks, and returns how many are left.
+func (s *shrinkingSet) keep(t Set) (left int) { return s.mask(t, 0) }
+
+// subtract drops the members of t.
+func (s *shrinkingSet) subtract(t Set) { s.mask(t, math.MaxUint64) }
+
+// mask intersects each word with that of t, in which some bits are flipped.
+func (s *shrinkingSet) mask(t Set, flipped uint64) (left int) {
+	live, n, rest := *s, 0, t.list()
+	for _, w := range live {
+		var mask uint64
+		if int(w.at) < len(t.words()) {
+			mask = t.words()[w.at]
+		} else {
+			for rest = seek(rest, w.at*64); len(rest) > 0 && rest[0]/64 == w.at; rest = rest[1:] {
+				mask |= bit(rest[0])
+			}
+		}
+		w.bits &= mask ^ flipped
+		live[n] = w
+		n += oneIf(w.bits != 0)
+		left += bits.OnesCount64(w.bits)
+	}
+	*s = live[:n]
+	return left
+}
+
+// keepFour drops the members that one of four vectors lacks, which are long enough.
+func (s *shrinkingSet) keepFour(a, b, c, d []uint64) {
+	live, n := *s, 0
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for _, w := range live {
+		w.bits &= a[w.at] & b[w.at] & c[w.at] & d[w.at]
+		live[n] = w
+		n += oneIf(w.bits != 0)
+	}
+	*s = live[:n]
+}
+
+// next returns the least member from i on, or -1.
+func (s shrinkingSet) next(i int32) int32 {
+	for _, w := range s {
+		if w.at == i/wordBits {
+			w.bits &^= bit(i) - 1
+		}
+		if w.at >= i/wordBits && w.bits != 0 {
+			return lowBit(w.at, w.bits)
+		}
+	}
+	return -1
+}
+
+func (s shrinkingSet) set() Set {
+	n := 0
+	for _, w := range s {
+		n += bits.OnesCount64(w.bits)
+	}
+	if n > 0 && isDense(n, int(s[len(s)-1].at)+1) {
+		words := make([]uint64, s[len(s)-1].at+1)
+		for _, w := range s {
+			words[w.at] = w.bits
+		}
+		return denseSet(words, n)
+	}
+	list := make([]int32, 0, n)
+	for _, w := range s {
+		for x := w.bits; x != 0; x &= x - 1 {
+			list = append(list, lowBit(w.at, x))
+		}
+	}
+	return setOfList(list)
+}
 
 // A vector is a set of a few indexes. The compiler makes its own code for each width, with the loops
 // over the short ones unrolled and no bounds checks.

@@ -170,6 +170,39 @@ func TestSortBy(t *testing.T) {
 	})
 }
 
+func TestExtremes(t *testing.T) {
+	forSeeds(t, 24, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		// There are enough sets for several batches, and they may have more members than the filters look at.
+		// Many are intersections of others.
+		width, density := oneOf(rng, 12, 70, 200), oneOf(rng, 0.03, 0.5, 0.97)
+		sets := make(matrix, oneOf(rng, 100, 1500))
+		for i := range sets {
+			if i < 10 || rng.IntN(2) == 0 {
+				sets[i] = NewSet(upTo(width, func(int) bool { return rng.Float64() < density })...)
+			} else {
+				sets[i] = sets[rng.IntN(i)].Intersection(sets[rng.IntN(i)]).Difference(NewSet(rng.IntN(4 * width)))
+			}
+		}
+		want := map[extremeKind][]bool{}
+		for _, set := range sets {
+			shared, maximal := span(0, width), true
+			for _, other := range sets {
+				if other != set && set.SubsetOf(other) {
+					shared, maximal = shared.Intersection(other), false
+				}
+			}
+			want[maximalSets], want[irreducibleSets] = append(want[maximalSets], maximal), append(want[irreducibleSets], shared != set)
+		}
+		with(t, &blockDensity, oneOf[int64](rng, 0, 1<<20, 1<<20))
+		for _, least := range []int{1, 1 << 20} {
+			with(t, &leastSortedFamily, least)
+			for _, kind := range []extremeKind{maximalSets, irreducibleSets} {
+				require.Equal(t, want[kind], must(execute(t.Context(), opts, func(r *run) []bool { return pick(sets.extremes(r, width, kind)) })))
+			}
+		}
+	})
+}
+
 func TestSetsAreJSONArrays(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		members := sorted(anyIndexes(rt, "members"))

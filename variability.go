@@ -168,7 +168,7 @@ func (l *productLine) orderFeatures(p *AOCPoset) (requires matrix) {
 	order.findCovers("requires", nil)
 	children := newMatrix(r, width)
 	children.place(buildMatrix(r, len(distinct), func(a *arena, c int) Set {
-		return a.ofList(sortUnique(translate(order.covers[c], l.topDown)))
+		return a.ofList(sortUnique(translate(order.coversOf(c), l.topDown)))
 	}), l.topDown)
 	return children.transpose(r, width)
 }
