@@ -1,7 +1,9 @@
 package fca
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -46,6 +48,12 @@ func BenchmarkWideRules(b *testing.B) {
 			return len(must(collect(k.PseudoIntents(b.Context(), nil))))
 		})
 	})
+	b.Run("BasisGiven", func(b *testing.B) {
+		benchContexts(b, wide(11, 20_000), func(b *testing.B, k *Context) int {
+			known := []Rule{exactRule(NewSet(0), k.Closure(NewSet(0)), 0), exactRule(NewSet(1, 2), k.Closure(NewSet(1, 2)), 0)}
+			return len(must(k.BasisGiven(b.Context(), known, nil)))
+		})
+	})
 	b.Run("Basis", func(b *testing.B) {
 		benchContexts(b, wide(11, 20_000), func(b *testing.B, k *Context) int { return len(must(k.Basis(b.Context(), nil))) })
 	})
@@ -53,7 +61,10 @@ func BenchmarkWideRules(b *testing.B) {
 
 func BenchmarkPluggedEnumerator(b *testing.B) {
 	k := denseContext(60, 40, 0.5)
-	for name, enumerator := range map[string]Enumerator{"nil": nil, "MinimalTransversals": MinimalTransversals} {
+	wrapped := func(ctx context.Context, edges []Set, opts *Options) (iter.Seq[Set], func() error) {
+		return MinimalTransversals(ctx, edges, opts)
+	}
+	for name, enumerator := range map[string]Enumerator{"nil": nil, "MinimalTransversals": MinimalTransversals, "wrapped": wrapped} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				must(collect(k.PseudoIntents(b.Context(), &Options{Transversals: enumerator})))

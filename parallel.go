@@ -150,10 +150,10 @@ type fork[S any] interface {
 }
 
 // A statefulFork is a fork whose branches can be visited only with a state that has been changed on the way
-// down to it. withStateAt makes these changes to an idle worker's state, calls do, and undoes them.
+// down to it. bring makes these changes to an idle worker's state, for a visit to some branch and the later ones.
 type statefulFork[S any] interface {
 	fork[S]
-	withStateAt(state S, do func())
+	bring(state S, branch int)
 }
 
 // A task is the branches of a fork from next up to end.
@@ -328,10 +328,9 @@ func (w *walker[S]) takeTasks() {
 		case t := <-w.tasks:
 			w.idle.Add(-1)
 			if f, ok := t.fork.(statefulFork[S]); ok {
-				f.withStateAt(w.state, func() { w.walk(f, t.next, t.end) })
-			} else {
-				w.walk(t.fork, t.next, t.end)
+				f.bring(w.state, t.next)
 			}
+			w.walk(t.fork, t.next, t.end)
 			othersLeft = w.endTask()
 		case call := <-calls:
 			w.idle.Add(-1)

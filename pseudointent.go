@@ -2,8 +2,10 @@ package fca
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"math"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -138,6 +140,79 @@ func (h *premiseHypergraphs) eachPremise(r *run, i int, visit func(premise Set))
 	}
 	lacking := pick(h.rows, span(0, len(h.rows)).Difference(h.columns[m]).members())
 	r.eachTransversal(complements(r, vertices, lacking), having, 1, visit)
+}
+
+// bounds say which transversals are wanted: those that lie within sets whose weights add up to at least so much.
+// For the minimal sets that imply an attribute, these are the rows that have it, and the least support.
+type bounds struct {
+	sets    matrix
+	weights []int32
+	least   int32
+}
+
+// filter returns visit for only those transversals that lie within some of the sets. That test is far cheaper than what visit does.
+func (b *bounds) filter(r *run, visit func(Set)) func(Set) {
+	width := 0
+	for _, set := range b.sets {
+		width = max(width, set.end())
+	}
+	holders := b.sets.transpose(r.temporary(), width)
+	all := span(0, len(b.sets)).toWords(wordsFor(len(b.sets)))
+	common := slices.Clone(all)
+	return func(t Set) {
+		if t.end() > width {
+			return
+		}
+		copy(common, all)
+		for v := range t.All() {
+			holders[v].intersectWords(common, common)
+		}
+		if len(trimWords(common)) > 0 {
+			visit(t)
+		}
+	}
+}
+
+// eachTransversal shows visit the minimal transversals of some edges. It uses the enumerator of the options,
+// with so many workers. Unless within is nil, it may skip the transversals that are not within the bounds.
+func (r *run) eachTransversal(edges matrix, within *bounds, workers int, visit func(Set)) {
+	edgeBytes := edges.bytes()
+	r.reserve(edgeBytes)
+	opts := &Options{Workers: workers, MaxBytes: max(1, r.MaxBytes-r.held.Load())}
+	transversals, failure := stream(r.ctx, opts, func(inner *run, yield func(Set) bool) {
+		inner.outer, inner.advice = r, r.advice
+		listTransversals(inner, edges, within, yield)
+	})
+	// An Enumerator has no parameter for the bounds. So if it is MinimalTransversals itself, its search is called directly.
+	isForeign := r.Transversals != nil && reflect.ValueOf(r.Transversals).Pointer() != reflect.ValueOf(MinimalTransversals).Pointer()
+	if isForeign {
+		transversals, failure = r.Transversals(r.ctx, edges, opts)
+	}
+	if isForeign && within != nil {
+		visit = within.filter(r, visit)
+	}
+	// An abort must not pass through the enumerator, which might take it for its own.
+	var aborted *abort
+	for t := range transversals {
+		aborted = attempt(func() {
+			r.check()
+			visit(t)
+		})
+		if aborted != nil {
+			break
+		}
+	}
+	if aborted != nil {
+		r.fail(aborted.err)
+	}
+	r.reserve(-edgeBytes)
+	r.check() // a cancellation is not the enumerator's fault
+	if err := failure(); err != nil {
+		if isForeign {
+			err = fmt.Errorf("fca: Options.Transversals: %w", err)
+		}
+		r.fail(err)
+	}
 }
 
 // complements returns the least of the sets that some others leave of a whole.
@@ -422,25 +497,6 @@ type directSearch struct {
 	allRows       []uint64
 	allAttributes []uint64
 }
-
-// A bitTable holds sets as bit vectors of one length.
-type bitTable struct {
-	words  []uint64
-	stride int
-}
-
-func newBitTable(r *run, sets matrix, width int) bitTable {
-	t := bitTable{stride: wordsFor(width)}
-	r.reserve(sizeOf[uint64]() * int64(len(sets)) * int64(t.stride)) // before the product can overflow an int
-	t.words = make([]uint64, len(sets)*t.stride)
-	for i, set := range sets {
-		r.tick(i)
-		set.addTo(t.at(int32(i)))
-	}
-	return t
-}
-
-func (t bitTable) at(i int32) []uint64 { return t.words[int(i)*t.stride:][:t.stride] }
 
 func newDirectSearch(c *clarification, minSupport int) *directSearch {
 	r, width := c.r, c.k.width()

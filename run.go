@@ -367,14 +367,15 @@ var (
 	inclusionRoom int64 = 128 << 20
 
 	// The most indexes for which each engine may use vectors.
-	searchVectorLimit      = maxVectorIndexes
-	transversalVectorLimit = maxVectorIndexes
-	basisVectorLimit       = 2048
+	searchVectorLimit = maxVectorIndexes
+	basisVectorLimit  = 2048
 	// preferVectors has engines use vectors even on data so sparse that lists are quicker.
 	preferVectors = false
 	// leastVectorWidth is the place in vectorWidths of the shortest vector that is used.
 	leastVectorWidth = 0
 
+	// searchDense, if not nil, says which of its two searches MinimalTransversals uses.
+	searchDense *bool
 	// fewIrreducible is the share of irreducible attributes below which a basis is derived from that of these alone.
 	fewIrreducible = 0.5
 

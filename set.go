@@ -596,6 +596,19 @@ func (a *arena) extend(s Set, added []int32) Set {
 	return sparseSet(list)
 }
 
+// with is extend for one new member.
+func (a *arena) with(s Set, i int32) Set {
+	old := s.words()
+	if int(i) >= wordBits*len(old) {
+		return a.extend(s, []int32{i})
+	}
+	words := a.words.take(len(old), a.charge)
+	for w, x := range old {
+		words[w] = x | bit(i)&-uint64(oneIf(w == int(uint32(i)/wordBits)))
+	}
+	return denseSet(words, s.Len()+1)
+}
+
 func (a *arena) intersect(s, t Set) Set {
 	if s.dense && t.dense {
 		x, y := s.words(), t.words()

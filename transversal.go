@@ -1,12 +1,11 @@
 package fca
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"math"
 	"math/bits"
-	"reflect"
 	"slices"
 )
 
@@ -23,8 +22,8 @@ import (
 // For example, take the edges ab and bc, and branch on ab. After a, with b ruled out, bc leaves only c:
 // that gives ac. After b, nothing is uncovered: that gives b.
 //
-// There are two searches. The dense one keeps edges as bit vectors, and each node has its own lists of
-// them. The sparse one, for many vertices and small edges, updates counters and takes the updates back.
+// There are two searches. The dense one has a bit for each edge, and each node has its own sets of them.
+// The sparse one, for many vertices and small edges, updates counters and takes the updates back.
 
 // MinimalTransversals yields each set of vertices that meets every edge and has no proper subset that
 // does. With no edges that is the empty set; with an empty edge there is none. Its memory follows the
@@ -34,53 +33,6 @@ import (
 // It is the default [Enumerator], and does not itself use Options.Transversals.
 func MinimalTransversals(ctx context.Context, edges []Set, opts *Options) (iter.Seq[Set], func() error) {
 	return stream(ctx, opts, func(r *run, yield func(Set) bool) { listTransversals(r, edges, nil, yield) })
-}
-
-// bounds say which transversals are wanted: those that lie within sets whose weights add up to at least so much.
-// For the minimal sets that imply an attribute, these are the rows that have it, and the least support.
-type bounds struct {
-	sets    matrix
-	weights []int32
-	least   int32
-}
-
-// eachTransversal shows visit the minimal transversals of some edges. It uses the enumerator of the options,
-// with so many workers. Unless within is nil, it may skip the transversals that are not within the bounds.
-func (r *run) eachTransversal(edges matrix, within *bounds, workers int, visit func(Set)) {
-	edgeBytes := edges.bytes()
-	r.reserve(edgeBytes)
-	opts := &Options{Workers: workers, MaxBytes: max(1, r.MaxBytes-r.held.Load())}
-	transversals, failure := stream(r.ctx, opts, func(inner *run, yield func(Set) bool) {
-		inner.outer, inner.advice = r, r.advice
-		listTransversals(inner, edges, within, yield)
-	})
-	// An Enumerator has no parameter for the bounds. So if it is MinimalTransversals itself, its search is called directly.
-	isForeign := r.Transversals != nil && reflect.ValueOf(r.Transversals).Pointer() != reflect.ValueOf(MinimalTransversals).Pointer()
-	if isForeign {
-		transversals, failure = r.Transversals(r.ctx, edges, opts)
-	}
-	// An abort must not pass through the enumerator, which might take it for its own.
-	var aborted *abort
-	for t := range transversals {
-		aborted = attempt(func() {
-			r.check()
-			visit(t)
-		})
-		if aborted != nil {
-			break
-		}
-	}
-	if aborted != nil {
-		r.fail(aborted.err)
-	}
-	r.reserve(-edgeBytes)
-	r.check() // a cancellation is not the enumerator's fault
-	if err := failure(); err != nil {
-		if isForeign {
-			err = fmt.Errorf("fca: Options.Transversals: %w", err)
-		}
-		r.fail(err)
-	}
 }
 
 // A hypergraph has distinct edges, by rising size, over vertices that are numbered by rising degree.
@@ -120,200 +72,191 @@ func listTransversals(r *run, edges matrix, within *bounds, yield func(Set) bool
 		h.bounds = bounds{within.sets.pickColumns(r, end, h.vertices), within.weights, within.least}
 	}
 
-	if h.suitsVectors() {
-		type engine interface{ listDense(*hypergraph) }
-		vectorWidths[vectorWidth(len(h.vertices))].(engine).listDense(h)
+	// The dense search is quicker if the vertices are few, or the average edge has one in 64 of them. Only it can prune by support.
+	const fewWords = 4
+	words := int64(wordsFor(len(h.vertices)))
+	isDense := words <= fewWords || h.edges.crosses() >= words*int64(len(h.edges)) || h.bounds.least > 1 && len(h.vertices) <= maxVectorIndexes
+	if *cmp.Or(searchDense, &isDense) {
+		listDense(h)
 	} else {
 		listSparse(h)
 	}
 }
 
-// suitsVectors reports whether the dense search is the quicker one: if its vectors are short,
-// or the average edge has a vertex for each of their words, or there is a least support to prune by.
-func (h *hypergraph) suitsVectors() bool {
-	const shortWords = 4
-	if len(h.vertices) > transversalVectorLimit {
-		return false
-	}
-	words := vectorWidths[vectorWidth(len(h.vertices))].words()
-	return preferVectors || h.bounds.least > 1 || words <= shortWords || h.edges.crosses() >= int64(words)*int64(len(h.edges))
-}
-
-// The dense search. It treats many vertices at once. It does step 3 ahead of time, by ruling out all
-// candidates that would take the last critical edge from a chosen vertex. Without a branch, it reports all
-// candidates that complete a transversal, and chooses all that are the only candidate of an edge.
-//
-// Its filters avoid branches that are hard to predict: they write each element at the end of the
-// result, and move the end past it, by oneIf, only if it is to stay.
-
-// fewWords is the longest vector for which it is quicker to finish a loop than to test whether it can be cut short.
-const fewWords = 2
+// The dense search. It has the edges in a columnTable, so that one operation on words tests a vertex against 64 of them.
+// It does step 3 ahead of time, by ruling out all candidates that would take the last critical edge from a chosen vertex.
+// Without a branch, it reports all candidates that complete a transversal, and chooses all that are the only candidate of an edge.
 
 // A denseWorker is one worker of the dense search.
-type denseWorker[V vector] struct {
+type denseWorker struct {
 	*hypergraph
-	rows   []V // the edges, and then the bounds; nodes refer to both by their places here
-	walker *walker[*denseWorker[V]]
-	buffer *resultBuffer[Set]
-	arena  arena
-	list   []int32         // scratch space
-	free   []*denseNode[V] // to be reused
+	walker  *walker[*denseWorker]
+	buffer  *resultBuffer[Set]
+	arena   arena
+	free    []*denseNode // to be reused
+	units   []rowWord    // the uncovered edges that have one candidate
+	product []uint64     // scratch space, as is list
+	list    []int32
 }
 
 // A denseNode is some chosen vertices, each of which has a critical edge.
-type denseNode[V vector] struct {
-	chosen     Set // as the caller numbers them
-	candidates V
-	uncovered  []int32 // edges
-	bounds     []int32 // all that have every chosen vertex, and maybe others
+type denseNode struct {
+	chosen     Set          // as the caller numbers them
+	table      *columnTable // ownTable, or that of a node above
+	ownTable   columnTable
+	candidates []int32
+	branches   int // so many of the last candidates are those of the edge that step 2 picked
+	uncovered  []rowWord
+	bounds     []rowWord // all that have every chosen vertex, and maybe others
 
 	// The critical edges of each chosen vertex, one list after another, and where each list ends.
 	// A vertex is left out once it has one with no candidate in it, which it cannot lose.
-	critical []int32
+	critical []rowWord
 	ends     []int32
-
-	// The candidates of the edge that step 2 picked, as a vector and as an ascending list.
-	branchSet V
-	branches  []int32
 }
 
-func (widthOf[V]) listDense(h *hypergraph) {
-	rows := resize(h.r, []V(nil), len(h.edges)+len(h.bounds.sets))
-	for at, set := range slices.Concat(h.edges, h.bounds.sets) {
-		rows[at] = vectorOf[V](set)
-	}
-	root := &denseNode[V]{candidates: vectorOf[V](span(0, len(h.vertices)))}
-	root.uncovered, root.bounds = sequence(0, len(h.edges)), sequence(len(h.edges), len(rows))
-	newWorker := func(w *walker[*denseWorker[V]]) *denseWorker[V] {
-		return &denseWorker[V]{hypergraph: h, rows: rows, walker: w, buffer: newResultBuffer(h.results, w)}
-	}
-	walkTree(h.r, h.results.items, newWorker, func(w *denseWorker[V]) { w.search(root) })
+func (n *denseNode) bytes() int64 {
+	return bytesOf(n.ownTable.rows) + bytesOf(n.ownTable.words) + bytesOf(n.candidates) +
+		bytesOf(n.uncovered) + bytesOf(n.bounds) + bytesOf(n.critical) + bytesOf(n.ends)
 }
 
-// search finds the transversals below a node that has uncovered edges, and then frees the node.
-func (w *denseWorker[V]) search(n *denseNode[V]) {
-	for {
-		inAll := n.dropUselessCandidates(w.rows)
-		n.dropCandidatesAgainstMinimality(w.rows)
+func listDense(h *hypergraph) {
+	rows := newBitTable(h.r, slices.Concat(h.edges, h.bounds.sets), len(h.vertices))
+	newWorker := func(w *walker[*denseWorker]) *denseWorker {
+		return &denseWorker{hypergraph: h, walker: w, buffer: newResultBuffer(h.results, w)}
+	}
+	walkTree(h.r, h.results.items, newWorker, func(w *denseWorker) {
+		edges, end := len(h.edges), len(h.edges)+len(h.bounds.sets)
+		root := &denseNode{candidates: sequence(0, len(h.vertices)), ownTable: columnTable{rows: sequence(0, end), source: &rows}}
+		t := &root.ownTable
+		root.table, root.uncovered, root.bounds = t, t.appendRange(nil, 0, edges), t.appendRange(nil, edges, end)
+		h.r.reserve(root.bytes())
+		t.fill(h.r, root.candidates)
+		w.search(root, root.candidates)
+	})
+}
 
-		// Any candidate can now be chosen. One that is in all uncovered edges completes a
-		// transversal, and so is in no other below this node.
-		for i := range len(inAll) {
-			for x := inAll[i] & n.candidates[i]; x != 0; x &= x - 1 {
-				w.report(w.with(n.chosen, lowBit(i, x)))
-			}
+func (w *denseWorker) spend(work int) {
+	w.walker.spend(work)
+	w.walker.pauseIfDue()
+}
+
+// search finds the transversals below a node that has uncovered edges, given its candidates, and then frees the node.
+func (w *denseWorker) search(n *denseNode, candidates []int32) {
+	tasksGiven := w.walker.tasksGiven
+	for w.keepCandidates(n, candidates) {
+		edge, fewest := w.pickEdge(n)
+		if fewest > 1 {
+			w.branch(n, edge)
 		}
-		if !vectorMinus(&n.candidates, &n.candidates, &inAll) {
+		if fewest != 1 || !w.chooseForced(n) {
 			break
 		}
-
-		var forced V
-		fewest := n.pickEdge(w.rows, &forced)
-		if fewest == 1 && w.chooseForced(n, &forced) {
-			continue
-		}
-		if fewest > 1 {
-			n.branches = appendVector(n.branches[:0], &n.branchSet)
-			if shared := w.walker.walk(n, 0, len(n.branches)); shared {
-				// Another worker may still read the node, so it is left to the garbage collector.
-				w.r.reserve(-bytesOf(n.critical) - bytesOf(n.uncovered) - bytesOf(n.ends) - bytesOf(n.bounds))
-				return
-			}
-		}
-		break
+		candidates = n.candidates
 	}
-	w.free = append(w.free, n)
+	if w.walker.tasksGiven == tasksGiven {
+		w.free = append(w.free, n)
+	} else { // another worker may still read the node, if only for its table, so it is left to the collector
+		w.r.reserve(-n.bytes())
+	}
 }
 
-// dropUselessCandidates rules out the candidates that are in no uncovered edge. It returns a set
-// that has, of the candidates, just those that are in all of them.
-func (n *denseNode[V]) dropUselessCandidates(rows []V) (inAll V) {
-	const edgesPerTest = 32 // the test for an early end costs as much as an edge
-	var inSome V
-	vectorFill(&inAll)
-	for at, e := range n.uncovered {
-		vectorAnd(&inAll, &rows[e])
-		vectorOr(&inSome, &rows[e])
-		if at%edgesPerTest == edgesPerTest-1 && !vectorMeets(&inAll, &n.candidates) && vectorLastOutside(&n.candidates, &inSome) < 0 {
-			break // more edges would change nothing
+// keepCandidates gives a node those of some candidates that may be in a transversal with other candidates, and reports whether
+// there are any. It reports the transversals that one of them completes.
+func (w *denseWorker) keepCandidates(n *denseNode, candidates []int32) bool {
+	t, kept, count := n.table, resize(w.r, n.candidates, len(candidates)), 0
+	for len(candidates) > 0 {
+		some := candidates[:min(len(candidates), wordBits)]
+		candidates = candidates[len(some):]
+		w.spend(choiceWork + len(some)*(len(n.uncovered)+len(n.critical)+len(n.bounds)))
+
+		// A candidate must be of use, and leave each chosen vertex a critical edge.
+		allowed := t.meeting(some, n.uncovered, present)
+		if len(n.bounds) > 0 {
+			allowed &= t.meeting(some, n.bounds, present)
+		}
+		allowed &= t.meetingEach(some, n.critical, n.ends, absent)
+		// One that is in all uncovered edges completes a transversal, and so is in no other below this node.
+		incomplete := t.meeting(some, n.uncovered, absent)
+		for x := allowed &^ incomplete; x != 0; x &= x - 1 {
+			w.report(w.arena.with(n.chosen, w.vertices[some[bits.TrailingZeros64(x)]]))
+		}
+		for x := allowed & incomplete; x != 0; x &= x - 1 {
+			kept[count] = some[bits.TrailingZeros64(x)]
+			count++
 		}
 	}
-	vectorAnd(&n.candidates, &inSome)
-	return inAll
+	n.candidates = kept[:count]
+	return count > 1
 }
 
-// dropCandidatesAgainstMinimality rules out the candidates that are in all critical edges of some chosen
-// vertex. It also drops the lists of the vertices that it sees to have a critical edge for good.
-func (n *denseNode[V]) dropCandidatesAgainstMinimality(rows []V) {
-	start, keptEdges, keptLists := int32(0), 0, 0
-	for _, end := range n.ends {
-		edges := n.critical[start:end]
-		inAll := n.candidates // those that are in all the edges so far
-		forGood := 0          // 1 once an edge has no candidate
-		for _, e := range edges {
-			var anyCandidate, anyInAll uint64
-			for i := range len(inAll) {
-				inAll[i] &= rows[e][i]
-				anyCandidate |= rows[e][i] & n.candidates[i]
-				anyInAll |= inAll[i]
-			}
-			forGood |= oneIf(anyCandidate == 0)
-			if len(inAll) > fewWords && anyInAll == 0 {
-				break
-			}
-		}
-		vectorMinus(&n.candidates, &n.candidates, &inAll)
-		if forGood == 0 {
-			if keptEdges != int(start) {
-				copy(n.critical[keptEdges:], edges)
-			}
-			keptEdges += len(edges)
-			n.ends[keptLists] = int32(keptEdges)
-			keptLists++
-		}
-		start = end
-	}
-	n.critical, n.ends = n.critical[:keptEdges], n.ends[:keptLists]
-}
-
-// pickEdge returns the fewest candidates that an uncovered edge has. Unless that is 0, it makes them the
-// branchSet, and adds to forced each vertex that is the only candidate of an edge.
-func (n *denseNode[V]) pickEdge(rows []V, forced *V) (fewest int) {
-	// best has a count in its high half and the edge in its low half, so that min finds both without a branch.
-	best := uint64(math.MaxUint64)
+// pickEdge returns an uncovered edge with the fewest candidates, and their number. From 32 on, that is not exact.
+// Unless it is 0, the edges with one candidate are left in w.units.
+func (w *denseWorker) pickEdge(n *denseNode) (edge rowWord, fewest int) {
+	fewest, w.units = math.MaxInt, w.units[:0]
 	for _, e := range n.uncovered {
-		row, count := &rows[e], 0
-		for i := range len(*row) {
-			count += bits.OnesCount64((*row)[i] & n.candidates[i])
+		w.spend(len(n.candidates))
+		// Count for 64 edges at once. Each variable holds one binary digit of all the counts.
+		column := n.table.words[e.offset:]
+		var d1, d2, d4, d8, d16, more uint64
+		for _, v := range n.candidates {
+			carry := column[v]
+			d1, carry = d1^carry, d1&carry
+			d2, carry = d2^carry, d2&carry
+			d4, carry = d4^carry, d4&carry
+			d8, carry = d8^carry, d8&carry
+			d16, more = d16^carry, more|d16&carry
 		}
-		if count == 0 {
-			return 0
+		// From the highest digit down, keep the edges that have a 0 there, if any has.
+		least, count := e.bits, 0
+		for _, digit := range [...]uint64{more, d16, d8, d4, d2, d1} {
+			allHave := oneIf(least&^digit == 0)
+			least &^= digit & uint64(allHave-1)
+			count = 2*count + allHave
 		}
-		best = min(best, uint64(count)<<32|uint64(e))
-		// If count is 1, add the edge to forced. Short vectors do so by a mask, with no branch.
-		if len(*forced) <= fewWords || count == 1 {
-			mask := -uint64(oneIf(count == 1))
-			for i := range len(*forced) {
-				(*forced)[i] |= (*row)[i] & mask
-			}
+		switch count {
+		case 0:
+			return edge, 0
+		case 1:
+			w.units = append(w.units, rowWord{least, e.offset})
+		}
+		if count < fewest {
+			edge, fewest = rowWord{least & -least, e.offset}, count
 		}
 	}
-	vectorAnd(forced, &n.candidates)
-	n.branchSet = rows[uint32(best)]
-	vectorAnd(&n.branchSet, &n.candidates)
-	return int(best >> 32)
+	return edge, fewest
 }
 
-// chooseForced chooses, in place, vertices that are each the only candidate of an edge. That edge is
-// critical for good, so they need no lists. It reports whether there is more to search below the node.
-func (w *denseWorker[V]) chooseForced(n *denseNode[V], forced *V) bool {
-	w.walker.spend(choiceWork + len(n.critical) + len(n.uncovered))
-	w.walker.pauseIfDue()
+// moveToEnd moves the candidates that are in any of some edges behind the others, and returns them.
+func (w *denseWorker) moveToEnd(n *denseNode, edges []rowWord) []int32 {
+	moved, others, count := resize(w.r, w.list, len(n.candidates)), 0, 0
+	for rest := n.candidates; len(rest) > 0; {
+		some := rest[:min(len(rest), wordBits)]
+		rest = rest[len(some):]
+		w.spend(len(some) * len(edges))
+		found := n.table.meeting(some, edges, present)
+		for _, v := range some {
+			n.candidates[others], moved[count] = v, v
+			others += 1 - int(found&1)
+			count += int(found & 1)
+			found >>= 1
+		}
+	}
+	w.list = moved
+	copy(n.candidates[others:], moved[:count])
+	return n.candidates[others:]
+}
+
+// chooseForced chooses, in place, the candidates of w.units. Such an edge is critical for good,
+// so they need no lists. It reports whether there is more to search below the node.
+func (w *denseWorker) chooseForced(n *denseNode) bool {
+	forced := w.moveToEnd(n, w.units)
+	n.candidates = n.candidates[:len(n.candidates)-len(forced)]
 
 	// Together they may take the last critical edge from a vertex, though none does so alone.
 	start, count := int32(0), 0
 	for at, end := range n.ends {
-		kept := copyDisjoint(n.critical[count:], n.critical[start:end], w.rows, forced)
+		kept := w.copyDisjoint(n, n.critical[count:], n.critical[start:end], forced)
 		if kept == 0 {
 			return false
 		}
@@ -322,10 +265,8 @@ func (w *denseWorker[V]) chooseForced(n *denseNode[V], forced *V) bool {
 		start = end
 	}
 	n.critical = n.critical[:count]
-	n.uncovered = n.uncovered[:copyDisjoint(n.uncovered, n.uncovered, w.rows, forced)]
-	vectorMinus(&n.candidates, &n.candidates, forced)
-	w.list = appendVector(w.list[:0], forced)
-	n.chosen = w.arena.extend(n.chosen, translate(w.list, w.vertices))
+	n.uncovered = n.uncovered[:w.copyDisjoint(n, n.uncovered, n.uncovered, forced)]
+	n.chosen = w.arena.extend(n.chosen, translate(forced, w.vertices))
 	if len(n.uncovered) == 0 {
 		w.report(n.chosen)
 		return false
@@ -333,34 +274,132 @@ func (w *denseWorker[V]) chooseForced(n *denseNode[V], forced *V) bool {
 	return true
 }
 
-// copyDisjoint copies to dst the edges that have none of some vertices, and returns their number.
-func copyDisjoint[V vector](dst, edges []int32, rows []V, vertices *V) (count int) {
+// copyDisjoint copies to dst the edges that have none of some vertices, and returns the length that they take.
+func (w *denseWorker) copyDisjoint(n *denseNode, dst, edges []rowWord, vertices []int32) (count int) {
 	for _, e := range edges {
+		w.spend(len(vertices))
+		e.bits &^= n.table.havingAny(e, vertices)
 		dst[count] = e
-		count += 1 - oneIf(vectorMeets(&rows[e], vertices))
+		count += oneIf(e.bits != 0)
 	}
 	return count
 }
 
-// visit makes the child that chooses the vertex v of a branch, and searches it.
-func (n *denseNode[V]) visit(w *denseWorker[V], branch int) {
-	v, child := n.branches[branch], takeFrom(&w.free)
-	child.chosen = w.with(n.chosen, v)
-	// A row has v if row[word]&mask != 0. The remainder changes nothing, but spares the bounds checks.
-	word, mask := int(uint32(v)/64)%len(n.branchSet), bit(v)
-
-	// The vertices of this branch and the later ones are no candidates.
-	child.candidates = n.candidates
-	child.candidates[word] &^= n.branchSet[word] &^ (mask - 1)
-	for i := word + 1; i < len(n.branchSet); i++ {
-		child.candidates[i] &^= n.branchSet[i]
+// branch searches below a node for each candidate of an edge.
+func (w *denseWorker) branch(n *denseNode, edge rowWord) {
+	w.dropSafeLists(n)
+	if len(n.ends) == 0 && len(n.bounds) == 0 && w.reportProduct(n) {
+		return
 	}
-	if w.bounds.least > 0 && !child.keepWithinBounds(w, n.bounds, word, mask) {
+	branches := w.moveToEnd(n, []rowWord{edge})
+	slices.Sort(branches) // by rising degree
+	n.branches = len(branches)
+	w.shrinkTable(n)
+	w.walker.walk(n, 0, n.branches)
+}
+
+// dropSafeLists drops the critical edges of each chosen vertex that has one with no candidate.
+func (w *denseWorker) dropSafeLists(n *denseNode) {
+	start, keptWords, keptLists := int32(0), 0, 0
+	offset, reachable := -1, uint64(0) // the edges of one word that have a candidate
+	for _, end := range n.ends {
+		edges, isSafe := n.critical[start:end], false
+		for i := 0; i < len(edges) && !isSafe; i++ {
+			if edges[i].offset != offset {
+				w.spend(len(n.candidates))
+				offset = edges[i].offset
+				reachable = n.table.havingAny(rowWord{math.MaxUint64, offset}, n.candidates)
+			}
+			n.critical[keptWords+i] = edges[i]
+			isSafe = n.critical[keptWords+i].bits&^reachable != 0
+		}
+		if !isSafe {
+			keptWords += len(edges)
+			n.ends[keptLists] = int32(keptWords)
+			keptLists++
+		}
+		start = end
+	}
+	n.critical, n.ends = n.critical[:keptWords], n.ends[:keptLists]
+}
+
+// reportProduct is for a node in which no chosen vertex can lose its critical edges. If the uncovered edges share no candidate,
+// each choice of one from each is a minimal transversal. Where those are few enough for one worker, it reports them, and true.
+func (w *denseWorker) reportProduct(n *denseNode) bool {
+	const mostCandidates, mostWords = 16, 16
+	if len(n.uncovered) > 1 || len(n.candidates) > mostCandidates {
+		return false
+	}
+	edgesOf, uncovered, words := n.table.words[n.uncovered[0].offset:], n.uncovered[0].bits, wordsFor(n.chosen.end())
+	for _, v := range n.candidates {
+		words = max(words, wordsFor(w.vertices[v]+1))
+		if bits.OnesCount64(edgesOf[v]&uncovered) > 1 || words > mostWords {
+			return false
+		}
+	}
+	// The sets are bit vectors, one after another. For each edge, each of its candidates is added to a copy of those from the edge before.
+	sets, from := append(w.product[:0], make([]uint64, words)...), 0
+	n.chosen.addTo(sets)
+	for x := uncovered; x != 0; x &= x - 1 {
+		to := len(sets)
+		for _, v := range n.candidates {
+			if edgesOf[v]&x&-x != 0 {
+				at := len(sets) + int(w.vertices[v]/wordBits)
+				for sets = append(sets, sets[from:to]...); at < len(sets); at += words {
+					sets[at] |= bit(w.vertices[v])
+				}
+			}
+		}
+		from = to
+	}
+	w.product = sets
+	for rest := append(w.arena.words.take(len(sets)-from, nil)[:0], sets[from:]...); len(rest) > 0; rest = rest[words:] {
+		w.report(w.arena.ofWords(rest[:words]))
+	}
+	w.spend(choiceWork * len(sets))
+	return true
+}
+
+// shrinkTable gives a node a table of its own, if its edges are spread so thinly over their words that this pays.
+func (w *denseWorker) shrinkTable(n *denseNode) {
+	// Each list needs a word in any case. The others must be more than a few, and less than a third full.
+	const fewWords, thinness = 8, 3
+	spare := len(n.uncovered) + len(n.critical) + len(n.bounds) - len(n.ends) - fewWords
+	if spare < 0 || n.table == &n.ownTable {
+		return
+	}
+	count := countRows(n.uncovered) + countRows(n.critical) + countRows(n.bounds)
+	if spare < thinness*count/wordBits {
+		return
+	}
+	t, before := &n.ownTable, n.bytes()
+	t.source, t.rows = n.table.source, slices.Grow(t.rows[:0], count)
+	n.uncovered = t.adopt(n.uncovered[:0], n.table, n.uncovered)
+	n.bounds = t.adopt(n.bounds[:0], n.table, n.bounds)
+	old, start := append(w.units[:0], n.critical...), int32(0) // a copy, as a list may come to need one more word
+	w.units, n.critical = old, n.critical[:0]
+	for at, end := range n.ends {
+		n.critical = t.adopt(n.critical, n.table, old[start:end])
+		n.ends[at], start = int32(len(n.critical)), end
+	}
+	w.r.reserve(n.bytes() - before)
+	t.fill(w.r, n.candidates)
+	n.table = t
+}
+
+// visit makes the child that chooses the vertex v of a branch, and searches it.
+func (n *denseNode) visit(w *denseWorker, branch int) {
+	// The vertices of this branch and the later ones are no candidates.
+	candidates := n.candidates[:len(n.candidates)-n.branches+branch]
+	v, child := n.candidates[len(candidates)], takeFrom(&w.free)
+	child.table = n.table
+	if len(n.bounds) > 0 && !child.keepWithinBounds(w, n.bounds, v) {
 		w.free = append(w.free, child)
 		return
 	}
+	child.chosen = w.arena.with(n.chosen, w.vertices[v])
 
-	rows := w.rows
+	hasV := n.table.words[v:]
 	critical := resize(w.r, child.critical, len(n.critical)+len(n.uncovered))
 	uncovered := resize(w.r, child.uncovered, len(n.uncovered))
 	ends := resize(w.r, child.ends, len(n.ends)+1)
@@ -369,8 +408,9 @@ func (n *denseNode[V]) visit(w *denseWorker[V], branch int) {
 	start, criticalEnd := int32(0), 0
 	for at, end := range n.ends {
 		for _, e := range n.critical[start:end] {
+			e.bits &^= hasV[e.offset]
 			critical[criticalEnd] = e
-			criticalEnd += oneIf(rows[e][word]&mask == 0)
+			criticalEnd += oneIf(e.bits != 0)
 		}
 		ends[at] = int32(criticalEnd)
 		start = end
@@ -378,43 +418,32 @@ func (n *denseNode[V]) visit(w *denseWorker[V], branch int) {
 	// An uncovered edge becomes critical for v if it has v, and else stays uncovered.
 	uncoveredEnd := 0
 	for _, e := range n.uncovered {
-		hasV := oneIf(rows[e][word]&mask != 0)
-		critical[criticalEnd], uncovered[uncoveredEnd] = e, e
-		criticalEnd += hasV
-		uncoveredEnd += 1 - hasV
+		covered := e.bits & hasV[e.offset]
+		critical[criticalEnd], uncovered[uncoveredEnd] = rowWord{covered, e.offset}, rowWord{e.bits &^ covered, e.offset}
+		criticalEnd += oneIf(covered != 0)
+		uncoveredEnd += oneIf(covered != e.bits)
 	}
 	ends[len(n.ends)] = int32(criticalEnd)
 	child.critical, child.uncovered, child.ends = critical[:criticalEnd], uncovered[:uncoveredEnd], ends
-	w.walker.spend(choiceWork + len(n.critical) + len(n.uncovered))
-	w.search(child)
+	w.search(child, candidates)
 }
 
-// keepWithinBounds gives the node those of its parent's bounds that have the vertex just chosen, and rules
-// out the candidates that are in none of them. It reports whether they weigh enough, and any candidate is left.
-func (n *denseNode[V]) keepWithinBounds(w *denseWorker[V], parentBounds []int32, word int, mask uint64) bool {
-	bounds, end := resize(w.r, n.bounds, len(parentBounds)), 0
-	for _, bound := range parentBounds {
-		bounds[end] = bound
-		end += oneIf(w.rows[bound][word]&mask != 0)
+// keepWithinBounds gives the node those of its parent's bounds that have the vertex just chosen, and reports whether they weigh enough.
+func (n *denseNode) keepWithinBounds(w *denseWorker, parentBounds []rowWord, v int32) bool {
+	bounds, end, lacked := resize(w.r, n.bounds, len(parentBounds)), 0, w.bounds.least
+	for _, b := range parentBounds {
+		b.bits &= n.table.words[b.offset+int(v)]
+		bounds[end] = b
+		end += oneIf(b.bits != 0)
+		for x := b.bits; x != 0 && lacked > 0; x &= x - 1 {
+			lacked -= w.bounds.weights[int(n.table.rowsOf(b)[bits.TrailingZeros64(x)])-len(w.edges)]
+		}
 	}
 	n.bounds = bounds[:end]
-	var inSome V
-	var weight int32
-	for _, bound := range n.bounds {
-		vectorOr(&inSome, &w.rows[bound])
-		weight += w.bounds.weights[int(bound)-len(w.edges)]
-	}
-	w.walker.spend(len(parentBounds))
-	vectorAnd(&n.candidates, &inSome)
-	return weight >= w.bounds.least && vectorMeets(&n.candidates, &inSome)
+	return lacked <= 0
 }
 
-// with returns some chosen vertices and v, as the caller numbers them.
-func (w *denseWorker[V]) with(chosen Set, v int32) Set {
-	return w.arena.extend(chosen, []int32{w.vertices[v]})
-}
-
-func (w *denseWorker[V]) report(transversal Set) {
+func (w *denseWorker) report(transversal Set) {
 	w.walker.count++
 	w.buffer.put(transversal)
 }
@@ -427,6 +456,7 @@ func (w *denseWorker[V]) report(transversal Set) {
 type sparseNode struct {
 	parent       *sparseNode
 	parentBranch int     // the one that leads here
+	depth        int     // the number of chosen vertices
 	forced       []int32 // the vertices chosen after that, each as the only candidate of an edge
 	branches     []int32 // the candidates of the edge that step 2 picked
 }
@@ -434,23 +464,24 @@ type sparseNode struct {
 // A sparseWorker is one worker of the sparse search.
 type sparseWorker struct {
 	*hypergraph
-	incident matrix // for each vertex, the edges that have it
+	incident lists // for each vertex, the edges that have it
 	walker   *walker[*sparseWorker]
 	buffer   *resultBuffer[Set]
 	arena    arena
 
-	node    *sparseNode // the last on the present path
-	allowed int         // how many of its branches are candidates again
-	chosen  []int32
+	node     *sparseNode // the last on the present path
+	allowed  int         // how many of its branches are candidates again
+	chosen   []int32
+	replayed []sparseEntry // for the nodes on the path up to that of the present task
 
 	// For each vertex.
 	ruledOut      []bool  // it is no candidate
 	criticalCount []int32 // of its critical edges, if it is chosen
+	lost          []int32 // scratch space of reportIfCompleting; zero between uses
 
 	// For each edge.
 	candidateCount []int32
-	chosenCount    []int32
-	chosenXOR      []int32 // of its chosen vertices: if there is only one, that is the vertex
+	hits           []edgeHits
 	place          []int32 // in uncovered
 
 	// The uncovered edges. The covered ones follow past its length, the latest first,
@@ -462,13 +493,17 @@ type sparseWorker struct {
 	units     []unitEdge
 	firstUnit int32
 
-	list, members []int32 // scratch space
+	list, members, branches []int32 // scratch space
 }
+
+// edgeHits is the number of chosen vertices in an edge, and their XOR: if there is only one, that is the vertex.
+type edgeHits struct{ count, xor int32 }
 
 type unitEdge struct{ edge, next int32 }
 
 func listSparse(h *hypergraph) {
-	incident := h.edges.transpose(h.r, len(h.vertices))
+	var members []int32
+	incident := invert(h.r, len(h.edges), len(h.vertices), func(e int) []int32 { return h.edges[e].membersIn(&members) })
 	newWorker := func(w *walker[*sparseWorker]) *sparseWorker { return newSparseWorker(h, incident, w) }
 	walkTree(h.r, h.results.items, newWorker, func(w *sparseWorker) {
 		before := w.mark()
@@ -477,9 +512,9 @@ func listSparse(h *hypergraph) {
 	})
 }
 
-func newSparseWorker(h *hypergraph, incident matrix, walker *walker[*sparseWorker]) *sparseWorker {
+func newSparseWorker(h *hypergraph, incident lists, walker *walker[*sparseWorker]) *sparseWorker {
 	// About what a worker needs for each edge, each vertex, and each level of the search.
-	const edgeBytes, vertexBytes, levelBytes = 16, 12, 200
+	const edgeBytes, vertexBytes, levelBytes = 20, 16, 200
 	edges, vertices := len(h.edges), len(h.vertices)
 	h.r.reserve(edgeBytes*int64(edges) + vertexBytes*int64(vertices) + levelBytes*int64(min(edges, vertices)))
 
@@ -487,8 +522,8 @@ func newSparseWorker(h *hypergraph, incident matrix, walker *walker[*sparseWorke
 	slices.Reverse(uncovered) // pickEdge looks at the end, where the small edges should be
 	w := &sparseWorker{
 		hypergraph: h, incident: incident, walker: walker, buffer: newResultBuffer(h.results, walker),
-		ruledOut: make([]bool, vertices), criticalCount: make([]int32, vertices),
-		candidateCount: h.edges.sizes(), chosenCount: make([]int32, edges), chosenXOR: make([]int32, edges),
+		ruledOut: make([]bool, vertices), criticalCount: make([]int32, vertices), lost: make([]int32, vertices),
+		candidateCount: h.edges.sizes(), hits: make([]edgeHits, edges),
 		uncovered: uncovered, place: positions(uncovered, edges),
 	}
 	for e := range int32(edges) {
@@ -500,31 +535,66 @@ func newSparseWorker(h *hypergraph, incident matrix, walker *walker[*sparseWorke
 // search goes on from the present state, which a branch of w.node has led to. The caller takes back what it chooses.
 func (w *sparseWorker) search(branch int) {
 	firstForced := len(w.chosen)
-	for len(w.uncovered) > 0 {
-		w.r.tick(len(w.chosen))
-		w.list = append(w.list[:0], w.edges[w.pickEdge()].membersIn(&w.members)...)
-		candidates := slices.DeleteFunc(w.list, func(v int32) bool { return w.ruledOut[v] })
-		if len(candidates) > 1 {
-			n := &sparseNode{parent: w.node, parentBranch: branch, forced: slices.Clone(w.chosen[firstForced:]), branches: slices.Clone(candidates)}
-			w.enter(n, func() { w.walker.walk(n, 0, len(n.branches)) })
+	for {
+		branches := w.branches[:0]
+		for _, v := range w.edges[w.pickEdge()].membersIn(&w.members) {
+			if !w.ruledOut[v] && !w.reportIfCompleting(v) {
+				branches = append(branches, v)
+			}
+		}
+		w.branches = branches
+		if len(branches) > 1 {
+			n := &sparseNode{parent: w.node, parentBranch: branch, depth: len(w.chosen), forced: slices.Clone(w.chosen[firstForced:]), branches: slices.Clone(branches)}
+			entry := w.enter(n)
+			w.walker.walk(n, 0, len(n.branches))
+			w.leave(entry)
 			return
 		}
 		// An only candidate needs no node.
-		if len(candidates) == 0 || !w.choose(candidates[0]) {
+		if len(branches) == 0 || !w.choose(branches[0]) {
 			return
 		}
 	}
-	w.list = translate(append(w.list[:0], w.chosen...), w.vertices)
-	w.walker.count++
-	w.walker.spend(len(w.list))
-	w.buffer.put(w.arena.copyList(w.arena.sort(w.list, int(slices.Max(w.list))+1)))
+}
+
+// reportIfCompleting reports whether a vertex is in all uncovered edges, and if so, the transversal that it completes, provided that this
+// is minimal. Such a vertex is in no other below the node, so it needs no branch, and the state need not change.
+func (w *sparseWorker) reportIfCompleting(v int32) bool {
+	edges, covered := w.incident.at(int(v)), 0
+	if len(edges) < len(w.uncovered) || !w.edges[w.uncovered[0]].has(v) {
+		return false
+	}
+	w.spend(len(edges) + len(w.chosen))
+	for _, e := range edges {
+		if hits := w.hits[e]; hits.count == 0 {
+			covered++
+		} else if hits.count == 1 {
+			w.lost[hits.xor]++
+		}
+	}
+	minimal := true
+	for _, other := range w.chosen {
+		minimal = minimal && w.lost[other] < w.criticalCount[other]
+		w.lost[other] = 0
+	}
+	if minimal && covered == len(w.uncovered) {
+		w.list = translate(append(append(w.list[:0], w.chosen...), v), w.vertices)
+		w.walker.count++
+		w.buffer.put(w.arena.copyList(w.arena.sort(w.list, int(slices.Max(w.list))+1)))
+	}
+	return covered == len(w.uncovered)
+}
+
+func (w *sparseWorker) spend(work int) {
+	w.walker.spend(work)
+	w.walker.pauseIfDue()
 }
 
 // pickEdge returns an uncovered edge with at most one candidate, or else the best of a sample.
 func (w *sparseWorker) pickEdge() int32 {
 	for w.firstUnit > 0 {
 		unit := w.units[w.firstUnit-1]
-		if w.chosenCount[unit.edge] == 0 && w.candidateCount[unit.edge] <= 1 {
+		if w.hits[unit.edge].count == 0 && w.candidateCount[unit.edge] <= 1 {
 			return unit.edge
 		}
 		w.firstUnit = unit.next
@@ -543,27 +613,36 @@ func (w *sparseWorker) pickEdge() int32 {
 
 // noteIfUnit adds an edge to units if it is uncovered and has one candidate.
 func (w *sparseWorker) noteIfUnit(e int32) {
-	if w.candidateCount[e] == 1 && w.chosenCount[e] == 0 {
+	if w.candidateCount[e] == 1 && w.hits[e].count == 0 {
 		w.units = append(w.units, unitEdge{e, w.firstUnit})
 		w.firstUnit = int32(len(w.units))
 	}
 }
 
-// enter calls do with the state at a child of the present node, and all its branches ruled out.
-func (w *sparseWorker) enter(n *sparseNode, do func()) {
-	allowed, units := w.allowed, len(w.units)
+// A sparseEntry is what it takes to leave a node: the state at its parent.
+type sparseEntry struct {
+	allowed, units int
+	mark           sparseMark // only for a node that was replayed
+}
+
+// enter takes the state to a child of the present node, and rules out all its branches.
+func (w *sparseWorker) enter(n *sparseNode) sparseEntry {
+	entry := sparseEntry{allowed: w.allowed, units: len(w.units)}
 	for _, v := range n.branches {
 		w.ruledOut[v] = true
-		for _, e := range w.incident[v].membersIn(&w.members) {
+		w.spend(len(w.incident.at(int(v))))
+		for _, e := range w.incident.at(int(v)) {
 			w.candidateCount[e]--
 			w.noteIfUnit(e)
 		}
 	}
 	w.node, w.allowed = n, 0
-	do()
-	w.allow(len(n.branches))
-	w.node, w.allowed = n.parent, allowed
-	w.units = w.units[:units]
+	return entry
+}
+
+func (w *sparseWorker) leave(entry sparseEntry) {
+	w.allow(len(w.node.branches))
+	w.node, w.allowed, w.units = w.node.parent, entry.allowed, w.units[:entry.units]
 }
 
 // allow makes the vertices of the first so many branches of the present node candidates again.
@@ -571,7 +650,8 @@ func (w *sparseWorker) allow(branches int) {
 	for ; w.allowed < branches; w.allowed++ {
 		v := w.node.branches[w.allowed]
 		w.ruledOut[v] = false
-		for _, e := range w.incident[v].membersIn(&w.members) {
+		w.spend(len(w.incident.at(int(v))))
+		for _, e := range w.incident.at(int(v)) {
 			w.candidateCount[e]++
 		}
 	}
@@ -587,46 +667,52 @@ func (n *sparseNode) visit(w *sparseWorker, branch int) {
 	w.undo(before)
 }
 
-// withStateAt takes an idle worker from the root to the node, calls do, and takes it back.
-func (n *sparseNode) withStateAt(w *sparseWorker, do func()) {
-	replay := func() {
-		before := w.mark()
-		if n.parent != nil {
-			w.allow(n.parentBranch)
-			w.choose(n.parent.branches[n.parentBranch])
+// bring takes an idle worker to the node, with at most so many of its branches allowed. It starts from the node
+// of the worker's last task, which is often near.
+func (n *sparseNode) bring(w *sparseWorker, branch int) {
+	for w.node != nil && w.node.depth >= n.depth {
+		if w.node == n && w.allowed <= branch {
+			return
 		}
-		for _, v := range n.forced {
-			w.choose(v)
-		}
-		w.enter(n, do)
-		w.undo(before)
+		entry := w.replayed[len(w.replayed)-1]
+		w.replayed = w.replayed[:len(w.replayed)-1]
+		w.leave(entry)
+		w.undo(entry.mark)
 	}
-	if n.parent == nil {
-		replay()
-	} else {
-		n.parent.withStateAt(w, replay)
+	if n.parent != nil {
+		n.parent.bring(w, n.parentBranch)
 	}
+	before := w.mark()
+	if n.parent != nil {
+		w.allow(n.parentBranch)
+		w.choose(n.parent.branches[n.parentBranch])
+	}
+	for _, v := range n.forced {
+		w.choose(v)
+	}
+	entry := w.enter(n)
+	entry.mark = before
+	w.replayed = append(w.replayed, entry)
 }
 
 // choose chooses a vertex, and reports whether all others still have a critical edge.
 func (w *sparseWorker) choose(v int32) bool {
 	const edgeWork = 4 // an edge is updated here and in undo, each time in several tables
 	wasUncovered, minimal := len(w.uncovered), true
-	for _, e := range w.incident[v].membersIn(&w.members) {
-		switch w.chosenCount[e] {
+	for _, e := range w.incident.at(int(v)) {
+		hits := &w.hits[e]
+		switch hits.count {
 		case 0: // the edge becomes critical for v
 			w.cover(e)
 		case 1: // it was critical for another vertex
-			other := w.chosenXOR[e]
-			w.criticalCount[other]--
-			minimal = minimal && w.criticalCount[other] > 0
+			w.criticalCount[hits.xor]--
+			minimal = minimal && w.criticalCount[hits.xor] > 0
 		}
-		w.chosenCount[e]++
-		w.chosenXOR[e] ^= v
+		*hits = edgeHits{hits.count + 1, hits.xor ^ v}
 	}
 	w.criticalCount[v] = int32(wasUncovered - len(w.uncovered))
 	w.chosen = append(w.chosen, v)
-	w.walker.spend(choiceWork + edgeWork*w.incident[v].Len())
+	w.spend(choiceWork + edgeWork*len(w.incident.at(int(v))))
 	return minimal
 }
 
@@ -652,11 +738,11 @@ func (w *sparseWorker) mark() sparseMark {
 // undo takes back the choices since a mark, the latest first.
 func (w *sparseWorker) undo(to sparseMark) {
 	for _, v := range slices.Backward(w.chosen[to.chosen:]) {
-		for _, e := range w.incident[v].membersIn(&w.members) {
-			w.chosenXOR[e] ^= v
-			w.chosenCount[e]--
-			if w.chosenCount[e] == 1 {
-				w.criticalCount[w.chosenXOR[e]]++
+		for _, e := range w.incident.at(int(v)) {
+			hits := edgeHits{w.hits[e].count - 1, w.hits[e].xor ^ v}
+			w.hits[e] = hits
+			if hits.count == 1 {
+				w.criticalCount[hits.xor]++
 			}
 		}
 	}

@@ -44,8 +44,7 @@ func inOrder(sets []Set) []Set {
 
 func forceTransversalPaths(t *testing.T, rng *rand.Rand) {
 	with(t, &leastVectorWidth, oneOf(rng, 0, 0, rng.IntN(len(vectorWidths))))
-	with(t, &transversalVectorLimit, oneOf(rng, 0, maxVectorIndexes, maxVectorIndexes))
-	with(t, &preferVectors, rng.IntN(2) == 0)
+	with(t, &searchDense, oneOf(rng, nil, new(true), new(false)))
 }
 
 func TestTransversalsAgreeWithOracle(t *testing.T) {

@@ -39,10 +39,7 @@ const (
 )
 
 // knownExcess lists the cases that are still past a bound, and why. They are skipped.
-var knownExcess = map[string]string{
-	"MinimalTransversals/wide": "a search node with 150,000 vertices has no check",
-	"MinimalGenerators/wide":   "a search node with 150,000 vertices has no check",
-}
+var knownExcess = map[string]string{}
 
 func TestWorkAndMemoryOfLongCalls(t *testing.T) {
 	if !longTests {
