@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -201,6 +202,18 @@ func BenchmarkConcepts(b *testing.B) {
 		}
 		return must(n, err())
 	})
+}
+
+// BenchmarkConceptsPart makes all of 16 parts, and reports how many times its share the largest has.
+func BenchmarkConceptsPart(b *testing.B) {
+	for _, in := range append(fromData(countedData...), searchInputs...) {
+		b.Run(in.name, func(b *testing.B) {
+			for k := in.make(b); b.Loop(); {
+				sizes, total := partSizes(b.Context(), k, minSupports[filepath.Base(b.Name())])
+				b.ReportMetric(float64(slices.Max(sizes[:])*len(sizes))/float64(total), "shares")
+			}
+		})
+	}
 }
 
 func BenchmarkStability(b *testing.B) {

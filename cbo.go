@@ -22,7 +22,8 @@ import (
 // subtrees, but they leave the fewest objects.
 //
 // A node of the search carries the rows of its objects. They are lists as long as the attributes are many
-// and thinly spread (listNode), and bit vectors from there on down (vectorNode).
+// and thinly spread (listNode), and bit vectors from there on down (vectorNode). Once at most 64 rows are left,
+// a node is only a mask of those (cbo_masks.go).
 
 // A search is one enumeration of concepts.
 type search struct {
@@ -48,8 +49,14 @@ type visitor interface {
 // A conceptHandle is what a visitor returns for a concept, and is handed back with each of its extensions.
 type conceptHandle struct {
 	intent Set
-	node   *treeNode // only where the tree is recorded
+	node   *treeNode // only where the tree is recorded; or else one of the next two, or nil
 }
+
+// The visitor of a part of the concepts marks whole subtrees as left to others, or as its own.
+var othersSubtree, ownSubtree = new(treeNode), new(treeNode)
+
+// isLeaf reports whether the visitor wants to hear of nothing under the concept.
+func (h conceptHandle) isLeaf() bool { return h.node == othersSubtree }
 
 // A searcher is one worker of a search.
 type searcher struct {
@@ -60,6 +67,7 @@ type searcher struct {
 	visitor    visitor // nil if concepts are only counted
 	added      []int32 // has room for all attributes
 	forLists   listScratch
+	masks      maskSearch
 	forVectors [len(vectorWidths)]any // a *vectorScratch for each width in use
 }
 
@@ -84,6 +92,7 @@ func (s *search) run(newVisitor func(*walker[*searcher]) visitor) int64 {
 	}
 	newSearcher := func(w *walker[*searcher]) *searcher {
 		worker := &searcher{search: s, walker: w, r: s.r, work: s.r.meter(), added: make([]int32, 0, len(s.ranked))}
+		worker.forLists = newListScratch(s.r, len(s.ranked))
 		if newVisitor != nil {
 			worker.visitor = newVisitor(w)
 		}
@@ -103,21 +112,31 @@ type listNode struct {
 	handle     conceptHandle
 	attributes []int32 // the context's number of each
 	rows       lists
-	weights    []int32 // for each row, how many objects it stands for
-	holders    lists   // for each open attribute, the rows that have it
+	weights    []int32  // for each row, how many objects it stands for
+	bits       []uint64 // the rows again, as bit vectors one after the other; or empty
+	holders    lists    // for each open attribute, the rows that have it
 }
 
 // listScratch is what a worker needs to extend listNodes.
 type listScratch struct {
-	support   []int32 // for each attribute; zero between uses
-	number    []int32 // for each attribute, its number in the child, or -1
-	occurring []int32
-	arena     arena
-	free      []*listNode
+	occurrences []occurrence // of each attribute in the rows of an extension; zero between uses
+	attributes  []int32      // those that occur
+	number      []int32      // for each attribute, one more than its number in the child; zero between uses
+	arena       arena
+	free        []*listNode
+}
+
+func newListScratch(r *run, attributes int) listScratch {
+	return listScratch{occurrences: allocate[occurrence](r, attributes), attributes: allocate[int32](r, attributes+1), number: allocate[int32](r, attributes)}
+}
+
+// An occurrence tells how many of some rows have an attribute, and what these weigh.
+type occurrence struct {
+	rows, support int32
 }
 
 // newListRoot returns the node with all the distinct rows. They are sorted, so that those that agree on
-// the first ranks stand together, here and in every node below. vectorNode.merge relies on that.
+// the first ranks stand together, here and in every node below. vectorNode.take relies on that.
 func newListRoot(s *search) *listNode {
 	rows := s.k.columns(s.r).pick(s.r, s.ranked).transpose(s.r, s.k.height())
 	firsts, class := rows.distinct(s.r)
@@ -152,116 +171,184 @@ func (n *listNode) extend(s *searcher, rows []int32, j int32) {
 		return
 	}
 
-	// Sort the attributes that occur into those that all rows have, which the closure adds, and those that
-	// are frequent enough to matter below. The second kind overwrite the list, without a branch.
-	total, occurring, crosses := n.countSupports(s, rows)
-	support, number := s.forLists.support, s.forLists.number
-	added, lastAdded := s.added[:0], int32(-1)
-	frequent, open := 0, 0
-	for _, m := range occurring {
-		weight := support[m]
-		support[m], number[m] = 0, -1
-		if weight == total {
-			added, lastAdded = append(added, m), max(lastAdded, m)
-			continue
-		}
-		occurring[frequent] = m
-		isFrequent := oneIf(weight >= s.minSupport)
-		frequent += isFrequent
-		open += isFrequent & oneIf(m < j)
+	if len(n.bits) > 0 && len(rows) <= maskRowLimit && n.extendByMasks(s, rows, j) {
+		return
 	}
-	if lastAdded > j {
-		n.refuse(s, j, lastAdded)
+
+	// Of the attributes that are frequent enough, the closure adds those that all rows have. The others matter below.
+	total, frequent := n.findFrequent(s, rows)
+	occurrences := s.forLists.occurrences
+	added, kept, open := s.added[:0], frequent[:0], 0
+	for _, m := range s.forLists.arena.sort(frequent, len(n.attributes)) {
+		if o := &occurrences[m]; o.support == total {
+			added, *o = append(added, m), occurrence{}
+		} else {
+			kept = append(kept, m)
+			open += oneIf(m < j)
+		}
+	}
+	if len(added) > 0 && added[len(added)-1] > j {
+		n.refuse(s, j, added[len(added)-1])
+		s.forLists.forget(kept)
 		return
 	}
 	handle := n.accept(s, j, added, total)
-	if open == 0 {
+	if open == 0 || handle.isLeaf() {
+		s.forLists.forget(kept)
 		return
 	}
 
 	// The concept is new, and can be extended. It keeps its blocked attributes too, as they may be witnesses.
 	child := takeFrom(&s.forLists.free)
-	child.handle, child.attributes = handle, resize(s.r, child.attributes, frequent)
-	for at, m := range s.forLists.arena.sort(occurring[:frequent], len(n.attributes)) {
-		child.attributes[at], number[m] = n.attributes[m], int32(at)
-	}
-	child.project(s, n, rows, crosses, int32(open))
+	child.handle = handle
+	child.project(s, n, rows, kept, open)
+	child.search(s, open)
+}
 
+// search finds all concepts below the node, whose first attributes are open.
+func (n *listNode) search(s *searcher, open int) {
 	tasksGiven := s.tasksGiven
-	if width := child.bestVectorWidth(); width >= 0 {
-		vectorWidths[width].(vectorSearch).searchBelow(s, width, child, open)
+	if width := n.bestVectorWidth(); width >= 0 {
+		vectorWidths[width].(vectorSearch).searchBelow(s, width, n, open)
 	} else {
-		child.findHolders(s, int32(open))
+		n.findHolders(s, int32(open))
+		n.findBits(s.r)
 		if s.complete {
-			s.visitor.opened(handle, open)
+			s.visitor.opened(n.handle, open)
 		}
-		s.walk(child, 0, open)
+		s.walk(n, 0, open)
 	}
 	if s.tasksGiven == tasksGiven {
-		s.forLists.free = append(s.forLists.free, child)
+		s.forLists.free = append(s.forLists.free, n)
 	} else { // another worker may still read the node, if only for its attributes, so it is left to the collector
-		s.r.reserve(-child.bytes())
+		s.r.reserve(-n.bytes())
 	}
 }
 
-// countSupports adds up the support of each attribute in some rows, in listScratch.support. It returns the
-// weight of the rows, the attributes that occur in them, and their number of crosses.
-func (n *listNode) countSupports(s *searcher, rows []int32) (total int32, occurring []int32, crosses int) {
-	scratch := &s.forLists
-	if scratch.support == nil {
-		scratch.support = resize(s.r, scratch.support, len(s.ranked))
-		scratch.number = resize(s.r, scratch.number, len(s.ranked))
-		scratch.occurring = resize(s.r, scratch.occurring, len(s.ranked)+1)
-	}
-	support, occurring, distinct := scratch.support, scratch.occurring, 0
+// findFrequent returns the weight of some rows, and the attributes that have minSupport in them. It leaves
+// the occurrences of these in the scratch space.
+func (n *listNode) findFrequent(s *searcher, rows []int32) (total int32, frequent []int32) {
+	scratch, distinct, crosses := &s.forLists, 0, 0
 	for _, g := range rows {
-		row, weight := n.rows.at(int(g)), n.weights[g]
-		total += weight
+		row := n.rows.at(int(g))
+		total += n.weights[g]
 		crosses += len(row)
 		s.work.spend(len(row))
-		for _, m := range row {
-			old := support[m]
-			support[m] = old + weight
-			occurring[distinct] = m
-			distinct += oneIf(old == 0)
-		}
+		distinct = scratch.addRow(row, distinct, n.weights[g])
 	}
 	s.spend(crosses)
-	return total, occurring[:distinct], crosses
+	// Most are too rare, but the processor cannot predict which.
+	count, occurrences, attributes, minSupport := 0, scratch.occurrences, scratch.attributes, s.minSupport
+	for _, m := range attributes[:distinct] {
+		o := &occurrences[m]
+		isFrequent := oneIf(o.support >= minSupport)
+		o.rows, o.support = o.rows&-int32(isFrequent), o.support&-int32(isFrequent)
+		attributes[count] = m
+		count += isFrequent
+	}
+	return total, attributes[:count]
 }
 
-// project takes some rows of the parent, renumbered. It leaves out those with no open attribute, which no
-// extension keeps.
-func (n *listNode) project(s *searcher, parent *listNode, rows []int32, crosses int, open int32) {
-	number := s.forLists.number
+// addRow adds a row to the occurrences. So many attributes have occurred before, and it returns how many have now.
+// Inlined, its loop would not fit the registers.
+//
+//go:noinline
+func (s *listScratch) addRow(row []int32, distinct int, weight int32) int {
+	occurrences, attributes := s.occurrences, s.attributes
+	for _, m := range row {
+		o := &occurrences[m]
+		attributes[distinct] = m
+		distinct += oneIf(o.rows == 0)
+		o.rows++
+		o.support += weight
+	}
+	return distinct
+}
+
+// forget clears the occurrences of some attributes.
+func (s *listScratch) forget(attributes []int32) {
+	for _, m := range attributes {
+		s.occurrences[m] = occurrence{}
+	}
+}
+
+// findBits makes the rows as bits too, unless these would be long, or each would be read only once or twice.
+func (n *listNode) findBits(r *run) {
+	words := wordsFor(len(n.attributes))
+	n.bits = n.bits[:0]
+	if words*len(n.weights) > bitWordsPerCross*len(n.rows.items) || len(n.holders.items) < leastBitReads*len(n.weights) {
+		return
+	}
+	n.bits = resize(r, n.bits, words*len(n.weights))
+	for g := range n.weights {
+		r.tick(g + 1)
+		row := n.bits[g*words:][:words]
+		clear(row)
+		setBits(row, n.rows.at(g))
+	}
+}
+
+// project takes some rows of the parent, with the kept attributes renumbered. It leaves out the rows with no open
+// attribute, which no extension keeps. It uses up the occurrences, and notes for findHolders how often each open one occurs.
+func (n *listNode) project(s *searcher, parent *listNode, rows, kept []int32, open int) {
+	n.attributes, n.holders.start = resize(s.r, n.attributes, len(kept)), resize(s.r, n.holders.start, open+2)
+	crosses := 0
+	for at, m := range kept {
+		n.attributes[at], s.forLists.number[m] = parent.attributes[m], int32(at+1)
+		crosses += int(s.forLists.occurrences[m].rows)
+		if at < open {
+			n.holders.start[at+2] = crosses
+		}
+	}
+	s.forLists.forget(kept)
+
 	items := resize(s.r, n.rows.items, crosses+1)
 	start := resize(s.r, n.rows.start, len(rows)+1)
 	weights := resize(s.r, n.weights, len(rows))
-	end, kept := 0, 0
+	count := 0
 	for _, g := range rows {
-		first, row := end, parent.rows.at(int(g))
+		first, row := start[count], parent.rows.at(int(g))
 		s.work.spend(len(row))
-		for _, m := range row {
-			items[end] = number[m]
-			end += oneIf(number[m] >= 0)
-		}
-		if end == first || items[first] >= open {
-			end = first
-			continue
-		}
-		weights[kept], start[kept+1] = parent.weights[g], end
-		kept++
+		length := renumberRow(items[first:], row, s.forLists.number)
+		weights[count], start[count+1] = parent.weights[g], first+length
+		count += oneIf(length > 0) & oneIf(int(items[first]) < open)
 	}
-	n.rows, n.weights = lists{start[:kept+1], items[:end]}, weights[:kept]
+	n.rows, n.weights = lists{start[:count+1], items[:start[count]]}, weights[:count]
+	for _, m := range kept {
+		s.forLists.number[m] = 0
+	}
+}
+
+// renumberRow writes the new numbers of those attributes that have one, and returns how many do.
+// Inlined, its loop would not fit the registers.
+//
+//go:noinline
+func renumberRow(to, row, number []int32) (length int) {
+	for _, m := range row {
+		to[length] = number[m] - 1
+		length += oneIf(number[m] > 0)
+	}
+	return length
 }
 
 // findHolders lists the rows of all extensions in one pass. That is LCM's occurrence deliver.
 func (n *listNode) findHolders(s *searcher, open int32) {
-	n.holders.invert(s.r, len(n.weights), int(open), func(g int) []int32 {
+	// As in lists.invert, next[j] moves from where the holders of j start to where those of j+1 do.
+	next := n.holders.start[1:]
+	next[0] = 0
+	items := resize(s.r, n.holders.items, next[open])
+	for g := range n.weights {
 		row := n.rows.at(g)
-		blocked := seek(row, open)
-		return row[:len(row)-len(blocked)]
-	})
+		s.work.spend(len(row))
+		for _, j := range row {
+			if j >= open {
+				break
+			}
+			items[next[j]] = int32(g)
+			next[j]++
+		}
+	}
+	n.holders.items = items
 }
 
 // accept reports the extension by attribute j, whose closure adds some attributes.
@@ -284,7 +371,7 @@ func (n *listNode) refuse(s *searcher, j, witness int32) {
 }
 
 func (n *listNode) bytes() int64 {
-	return bytesOf(n.attributes) + bytesOf(n.weights) + n.rows.bytes() + n.holders.bytes()
+	return bytesOf(n.attributes) + bytesOf(n.weights) + bytesOf(n.bits) + n.rows.bytes() + n.holders.bytes()
 }
 
 // bestVectorWidth returns the place in vectorWidths of the vectors that serve the node best, or -1 if lists do.
@@ -317,7 +404,8 @@ type vectorNode[V vector] struct {
 	attributes []int32 // the context's number of each
 	width      int     // the place of V in vectorWidths
 	rows       []weightedRow[V]
-	children   []vectorChild[V] // the accepted extensions that have open attributes
+	holders    [][wordBits]uint64 // the rows transposed, in blocks: those of their first word, then of the next; or empty
+	children   []vectorChild[V]   // the accepted extensions that have open attributes
 }
 
 // A weightedRow stands for some objects that agree on the open attributes, and so stay together in all
@@ -369,7 +457,10 @@ func (widthOf[V]) searchBelow(s *searcher, width int, from *listNode, open int) 
 	for m := range int32(open) {
 		vectorAdd(&self.open, m)
 	}
-	n.merge(&self.open)
+	rows := n.rows
+	for n.rows = rows[:0]; len(rows) > 0; rows = rows[min(len(rows), wordBits):] {
+		n.take(rows, 1<<min(len(rows), wordBits)-1, &self.open)
+	}
 	n.search(s, scratch, &self)
 }
 
@@ -386,47 +477,70 @@ func (n *vectorNode[V]) load(r *run, from *listNode) {
 	}
 }
 
+const rowsPerAttribute = 4 // roughly one row in so many has a given attribute
+
 func (n *vectorNode[V]) visit(s *searcher, i int) {
 	scratch := vectorScratchOf[V](s, n.width)
 	c, child := &n.children[i], takeFrom(&scratch.free)
 	child.attributes, child.width = n.attributes, n.width
-	child.project(s.r, n.rows, c.attribute)
-	child.merge(&c.open)
-	s.spend(len(n.rows))
+	child.project(s.r, n, c.attribute, &c.open)
+	s.spend(len(n.rows) / rowsPerAttribute)
 	child.search(s, scratch, c)
 }
 
-// project takes the rows that have attribute j.
-func (n *vectorNode[V]) project(r *run, rows []weightedRow[V], j int32) {
-	const shortVector = 4 // words that cost less to copy in vain than a mispredicted branch does
-	kept, count := resize(r, n.rows, len(rows)), 0
-	w, mask := int(uint32(j)/64)%len(rows[0].bits), bit(j) // the remainder only spares a bounds check
-	for i := range rows {
-		if has := rows[i].bits[w]&mask != 0; has || len(rows[i].bits) <= shortVector {
-			kept[count] = rows[i]
-			count += oneIf(has)
+// findHolders transposes the rows, as far as the children need them. That spares each child a look at all.
+func (n *vectorNode[V]) findHolders(r *run) {
+	bands, words := wordsFor(len(n.rows)), wordsFor(n.children[len(n.children)-1].attribute+1)
+	if len(n.children) < words {
+		return
+	}
+	n.holders = resize(r, n.holders, words*bands)
+	for band := range bands {
+		r.tick(band + 1)
+		rows := n.rows[band*wordBits : min((band+1)*wordBits, len(n.rows))]
+		for w := range words {
+			block := &n.holders[w*bands+band]
+			for g := range rows {
+				block[g%wordBits] = rows[g].bits[w]
+			}
+			clear(block[len(rows):])
+			long.transposeBlock(block)
 		}
 	}
-	n.rows = kept[:count]
 }
 
-// merge joins neighbouring rows that agree on the open attributes.
-func (n *vectorNode[V]) merge(open *V) {
-	rows, last := n.rows, 0
-	for i := 1; i < len(rows); i++ {
-		var differ uint64
-		for w := range len(*open) {
-			differ |= (rows[i].bits[w] ^ rows[last].bits[w]) & (*open)[w]
-		}
-		if differ == 0 {
-			vectorAnd(&rows[last].bits, &rows[i].bits)
-			rows[last].weight += rows[i].weight
+// project takes the rows of a parent that have attribute j.
+func (n *vectorNode[V]) project(r *run, parent *vectorNode[V], j int32, open *V) {
+	n.rows = resize(r, n.rows, len(parent.rows))[:0]
+	bands := wordsFor(len(parent.rows))
+	for band := range bands {
+		var holders uint64
+		rows := parent.rows[band*wordBits:]
+		if len(parent.holders) > 0 {
+			holders = parent.holders[int(j)/wordBits*bands+band][j%wordBits]
 		} else {
-			last++
-			rows[last] = rows[i]
+			for g := min(len(rows), wordBits) - 1; g >= 0; g-- {
+				holders = 2*holders + uint64(oneIf(vectorHas(&rows[g].bits, j)))
+			}
+		}
+		n.take(rows, holders, open)
+	}
+}
+
+// take appends the chosen ones of 64 rows, for which there is room. It joins neighbours that agree on the open attributes.
+func (n *vectorNode[V]) take(rows []weightedRow[V], chosen uint64, open *V) {
+	kept := n.rows
+	for ; chosen != 0; chosen &= chosen - 1 {
+		row, last := &rows[lowBit(0, chosen)], len(kept)-1
+		if last >= 0 && vectorsAgree(&row.bits, &kept[last].bits, open) {
+			vectorAnd(&kept[last].bits, &row.bits)
+			kept[last].weight += row.weight
+		} else {
+			kept = kept[:last+2]
+			kept[last+1] = *row
 		}
 	}
-	n.rows = rows[:min(last+1, len(rows))]
+	n.rows = n.rows[:len(kept)]
 }
 
 // findExtensions works out the support and the closure of the extension by each open attribute, in one
@@ -464,6 +578,10 @@ func cutClosures[V vector](rows []weightedRow[V], open *V, extensions []extensio
 
 // search finds all concepts below the node, whose rows are in place.
 func (n *vectorNode[V]) search(s *searcher, scratch *vectorScratch[V], self *vectorChild[V]) {
+	if len(n.rows) <= maskRowLimit && n.searchByMasks(s, self) {
+		scratch.free = append(scratch.free, n)
+		return
+	}
 	scratch.extensions = resize(s.r, scratch.extensions, len(n.attributes))
 	extensions := scratch.extensions
 	n.findExtensions(s.r, &self.open, extensions)
@@ -498,12 +616,15 @@ func (n *vectorNode[V]) search(s *searcher, scratch *vectorScratch[V], self *vec
 			candidates[w] |= x & -x // the lowest bit of x, which is j
 		}
 	}
-	const rowsPerAttribute = 4 // roughly one row in so many has a given attribute
 	s.spend((nodeWork + slots) * len(candidates) * (1 + len(n.rows)/rowsPerAttribute))
 
 	// The extensions are no longer needed, so the children can use the same scratch space.
+	n.holders = n.holders[:0]
+	if len(n.children) > 0 {
+		n.findHolders(s.r)
+	}
 	if len(n.children) > 0 && s.walk(n, 0, len(n.children)) {
-		s.r.reserve(-bytesOf(n.rows) - bytesOf(n.children)) // it is shared, and left to the collector
+		s.r.reserve(-bytesOf(n.rows) - bytesOf(n.holders) - bytesOf(n.children)) // it is shared, and left to the collector
 	} else {
 		scratch.free = append(scratch.free, n)
 	}
@@ -525,7 +646,7 @@ func (n *vectorNode[V]) accept(s *searcher, self *vectorChild[V], slot int, j in
 		handle = s.visitor.found(self.handle, slot, n.attributes[j], added[:count], e.support)
 	}
 	var open V
-	if vectorMinus(&open, candidates, &e.closure) {
+	if vectorMinus(&open, candidates, &e.closure) && !handle.isLeaf() {
 		n.children = resize(s.r, n.children, len(n.children)+1)
 		c := &n.children[len(n.children)-1]
 		c.intent, c.open, c.handle, c.attribute = e.closure, open, handle, j
@@ -539,102 +660,4 @@ func countFrequent[V vector](open *V, extensions []extension[V], minSupport int3
 		}
 	}
 	return n
-}
-
-// A conceptSearch is the way to all concepts of a context that have some support: a search, and the
-// concepts that this leaves out, which are emptyConcept and singletonConcepts.
-//
-// If that is quicker, the search is of the dual context, in which objects and attributes are swapped. The
-// intents that it finds are then the context's extents, and it cannot prune by support.
-type conceptSearch struct {
-	*search
-	dual   bool
-	wanted int // the least support, in the context, of a concept that is wanted
-}
-
-func newConceptSearch(r *run, k incidence, minSupport int, complete bool) *conceptSearch {
-	c := &conceptSearch{dual: favoursDual(r, k, minSupport), wanted: minSupport}
-	if c.dual {
-		k, minSupport = k.dual(), 1
-	}
-	isSparse := int64(k.height())*int64(k.width()) >= singletonDensity*k.columns(r).crosses()
-	if minSupport <= 1 && !complete && isSparse {
-		minSupport = 2 // which leaves the rest to singletonConcepts
-	}
-	c.search = newSearch(r, k, minSupport, complete)
-	return c
-}
-
-// supportOf returns the support in the context of a concept of the search.
-func (c *conceptSearch) supportOf(intent Set, support int32) int {
-	if c.dual {
-		return intent.Len()
-	}
-	return int(support)
-}
-
-// intentOf returns the intent in the context of a concept of the search.
-func (c *conceptSearch) intentOf(intent Set, support int32) Set {
-	if c.dual {
-		return c.k.extent(intent, int(support))
-	}
-	return intent
-}
-
-// singletonConcepts returns the wanted concepts that have one object in the search, if it leaves them out.
-// In a sparse context most extensions lead to one of them, and many to the same. They are simply
-// the rows that occur once and lie in no other.
-func (c *conceptSearch) singletonConcepts() (intents matrix) {
-	searchFindsThem, noneIsWanted := c.minSupport == 1, !c.dual && c.wanted > 1
-	if searchFindsThem || noneIsWanted {
-		return nil
-	}
-	columns, _ := c.k.columns(c.r).distinctBySize(c.r) // an inclusion is quickest with the rare attributes first
-	rows, class := columns.transpose(c.r, c.k.height()).distinctBySize(c.r)
-	maximal, objects := newInclusion(c.r, rows, len(columns)).findExtremes(maximalSets), group(c.r, class, len(rows))
-	for i := range rows {
-		if own := objects.at(i); maximal[i] && len(own) == 1 {
-			if row := c.k.rows(c.r)[own[0]]; c.supportOf(row, 1) >= c.wanted {
-				intents = append(intents, row)
-			}
-		}
-	}
-	return intents
-}
-
-// emptyConcept returns the concept that has no objects in the search, if that exists and is wanted. In the
-// context it is the bottom or, after a dual search, the top.
-func (c *conceptSearch) emptyConcept() (intent Set, support int, ok bool) {
-	if c.dual {
-		support = c.k.width()
-	} else {
-		intent = span(0, c.k.width())
-	}
-	hasEverything := func(row Set) bool { return row.Len() == c.k.width() }
-	return intent, support, support >= c.wanted && !slices.ContainsFunc(c.k.rows(c.r), hasEverything)
-}
-
-// favoursDual reports whether it is quicker to search with objects and attributes swapped. That is so
-// where attributes are many more than objects, unless pruning by support, which is then lost, would
-// save much. It saves little if any minSupport objects are likely to share an attribute.
-func favoursDual(r *run, k incidence, minSupport int) bool {
-	if searchDual != nil {
-		return *searchDual
-	}
-	const fewObjects = 20 // so few that all their subsets can be visited
-	objects := k.height()
-	manyAttributes := max(2*objects, wordBits)
-	if k.width() <= manyAttributes {
-		return false
-	}
-	frequent := 0
-	shared := 0.0 // the expected number of attributes that minSupport random objects share
-	for _, column := range k.columns(r) {
-		if column.Len() >= max(minSupport, 1) {
-			frequent++
-			shared += math.Pow(float64(column.Len())/float64(objects), float64(minSupport))
-		}
-	}
-	prunesLittle := minSupport <= 1 || objects <= fewObjects || shared >= 1 && 2*minSupport <= objects
-	return frequent > manyAttributes && prunesLittle
 }

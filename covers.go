@@ -26,6 +26,80 @@ import (
 // Attributes are named by their ranks. "Below" means with a larger intent in the searched context, which may be
 // the dual, and "under" means in the subtree.
 
+// buildLattice returns the order of the concepts that have at least minSupport objects.
+func buildLattice(r *run, k incidence, minSupport int) *order {
+	defer func(advice string) { r.advice = advice }(r.advice)
+	r.advice = "try an Iceberg with a higher support, the AOC-poset, or the stream Context.Concepts"
+
+	// Search, add the concept that the search leaves out, and put all in order. Then number leads from a node
+	// of the tree to its concept's number.
+	t, n := newSearchTree(newConceptSearch(r, k, minSupport, true))
+	intents, support, number := t.wantedConcepts(n)
+	last, lastSupport, hasLast := t.emptyConcept()
+	if hasLast {
+		intents, support = append(intents, last), append(support, int32(lastSupport))
+	}
+	r.checkLimit(int64(len(intents)), "concepts")
+	o, numberAt := newOrder(r, intents, k.width(), support)
+	renumber(number, numberAt)
+
+	// The concept that has no objects in the search covers those that have nothing else below them.
+	var lowest Set
+	if hasLast {
+		lowest = setOfList(slices.Clone(numberAt[n:]))
+	}
+	o.setCovers(t.findCovers(o, number, lowest), t.dual)
+	o.setLabels(func() []int32 { return o.intents.find(unbounded(), k.rows(nil)) }, func() []int32 { return firstHolders(o.intents, k.width()) })
+	return o
+}
+
+// wantedConcepts returns the n concepts that have enough support, and the place of each node among them, or -1.
+func (t *searchTree) wantedConcepts(n int) (intents matrix, support, place []int32) {
+	intents, support = newMatrix(t.r, n+1)[:0], allocate[int32](t.r, n+1)[:0] // with room for the empty concept
+	place = allocate[int32](t.r, len(t.blocks)*blockSize)
+	for b, block := range t.blocks {
+		t.r.check()
+		for at, weight := range block.support {
+			place[b*blockSize+at] = -1
+			if weight > 0 && t.supportOf(block.intents[at], weight) >= t.wanted {
+				place[b*blockSize+at] = int32(len(intents))
+				intents, support = append(intents, block.intents[at]), append(support, weight)
+			}
+		}
+		if !t.dual { // the order will have the same intents
+			block.conceptBlock = nil
+		}
+	}
+	if t.dual { // what the search took for intents are the extents
+		t.r.each("", n, costlyGrain, func() func(int) {
+			return func(c int) {
+				intents[c], support[c] = t.intentOf(intents[c], support[c]), intents[c].size
+				t.r.reserve(intents[c].bytes())
+			}
+		})
+	}
+	return intents, support, place
+}
+
+// firstHolders returns the first intent that has each attribute, or -1.
+// In a lattice or an iceberg, its concept introduces the attribute.
+func firstHolders(intents matrix, width int) []int32 {
+	first := slices.Repeat([]int32{-1}, width)
+	seen := make([]uint64, wordsFor(width))
+	for c, intent := range intents {
+		if intent.firstClear(seen) < 0 { // as for nearly all
+			continue
+		}
+		for m := range intent.All() {
+			if first[m] < 0 {
+				first[m] = int32(c)
+			}
+		}
+		intent.addTo(seen)
+	}
+	return first
+}
+
 // A searchTree holds all concepts of a complete search. A node's id is its place in the blocks. The top has id 0.
 type searchTree struct {
 	*conceptSearch

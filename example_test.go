@@ -280,6 +280,20 @@ func ExampleContext_Concepts() {
 	// Output: two shapes share at most 4 properties
 }
 
+// Each of three machines would make one of these calls.
+func ExampleContext_ConceptsPart() {
+	for part := range 3 {
+		concepts, conceptsErr := shapes().ConceptsPart(ctx, 0, part, 3, nil)
+		own := slices.Collect(concepts)
+		check(conceptsErr())
+		fmt.Println("part", part, "has", len(own), "concepts")
+	}
+	// Output:
+	// part 0 has 4 concepts
+	// part 1 has 3 concepts
+	// part 2 has 3 concepts
+}
+
 func ExampleContext_CountConcepts() {
 	fmt.Println(shapes().CountConcepts(ctx, 0, nil))
 	// Output: 10 <nil>

@@ -2,12 +2,16 @@ package fca
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
 	"iter"
 	"math"
 	"math/big"
 	"math/bits"
 	"slices"
 	"sort"
+	"sync"
 	"sync/atomic"
 )
 
@@ -49,17 +53,32 @@ func (l *Lattice) Join(i, j int) int {
 // It never visits the others, and its memory does not grow with the number of concepts.
 // Their order is the same on every run only with one worker.
 func (k *Context) Concepts(ctx context.Context, minSupport int, opts *Options) (iter.Seq[Concept], func() error) {
+	return k.ConceptsPart(ctx, minSupport, 0, 1, opts)
+}
+
+// ConceptsPart yields one of several parts of [Context.Concepts], for as many machines to share the work. The parts
+// are numbered from 0. They are disjoint, of about the same size, and together have every concept.
+//
+// No communication is needed: a part is the same on every machine and with any Options, given the same
+// version of this package. Each call first spends a moment on the top of the search, to divide it.
+func (k *Context) ConceptsPart(ctx context.Context, minSupport, part, parts int, opts *Options) (iter.Seq[Concept], func() error) {
 	return stream(ctx, opts, func(r *run, yield func(Concept) bool) {
+		if part < 0 || part >= parts {
+			r.fail(fmt.Errorf("fca: there is no part %d of %d; parts are numbered from 0", part, parts))
+		}
 		r.advice = "try a higher minSupport"
 		d := &resultSink[Concept]{r: r, items: "concepts", yield: yield}
 		c := newConceptSearch(r, k.crosses, minSupport, false)
+		division := newDivision(c, part, parts)
 		c.run(func(w *walker[*searcher]) visitor {
-			return &conceptVisitor{conceptSearch: c, walker: w, source: k, buffer: newResultBuffer(d, w)}
+			return &conceptVisitor{conceptSearch: c, walker: w, division: division, source: k, buffer: newResultBuffer(d, w)}
 		})
 		for _, row := range c.singletonConcepts() {
-			d.deliver(k.concept(c.intentOf(row, 1), c.supportOf(row, 1)))
+			if division.isOwn(row) {
+				d.deliver(k.concept(c.intentOf(row, 1), c.supportOf(row, 1)))
+			}
 		}
-		if intent, support, ok := c.emptyConcept(); ok {
+		if intent, support, ok := c.emptyConcept(); ok && division.isOwn(intent) {
 			d.deliver(k.concept(intent, support))
 		}
 	})
@@ -87,26 +106,234 @@ func (k *Context) CountConcepts(ctx context.Context, minSupport int, opts *Optio
 // A conceptVisitor counts the concepts that are wanted, and puts them in its buffer if it has one.
 type conceptVisitor struct {
 	*conceptSearch
-	walker *walker[*searcher]
-	source *Context
-	buffer *resultBuffer[Concept]
-	arena  arena
+	streamVisitor
+	walker   *walker[*searcher]
+	division *division
+	source   *Context
+	buffer   *resultBuffer[Concept]
 }
 
-func (v *conceptVisitor) found(parent conceptHandle, _ int, _ int32, added []int32, support int32) conceptHandle {
-	intent := v.arena.extend(parent.intent, added)
-	if objects := v.supportOf(intent, support); objects >= v.wanted {
+// A streamVisitor is the part of a visitor that keeps no tree.
+type streamVisitor struct{ arena arena }
+
+func (streamVisitor) opened(conceptHandle, int) {}
+
+func (streamVisitor) refused(conceptHandle, int, int32, int32) {}
+
+func (v *conceptVisitor) found(parent conceptHandle, _ int, j int32, added []int32, support int32) conceptHandle {
+	handle := conceptHandle{intent: v.arena.extend(parent.intent, added), node: parent.node}
+	objects := v.supportOf(handle.intent, support)
+	isWanted := objects >= v.wanted
+	if d := v.division; d != nil && parent.node != ownSubtree {
+		isPiece := d.sizeClass(handle.intent, j, support) < d.leastDivided
+		isWanted = (isWanted || isPiece) && d.isOwn(handle.intent)
+		if isPiece && isWanted {
+			handle.node, isWanted = ownSubtree, objects >= v.wanted
+		} else if isPiece {
+			handle.node = othersSubtree
+		}
+	}
+	if isWanted {
 		v.walker.count++
 		if v.buffer != nil {
-			v.buffer.put(v.source.concept(v.intentOf(intent, support), objects))
+			v.buffer.put(v.source.concept(v.intentOf(handle.intent, support), objects))
 		}
+	}
+	return handle
+}
+
+// A division deals the concepts of a search out to parts, and tells those of one part. It cuts the search tree into
+// subtrees, the pieces, and each goes to a part by the hash of its root. So does each single concept above the pieces,
+// which all parts must visit. The size of a piece can only be guessed, so there are many for each part.
+type division struct {
+	*conceptSearch
+	part, parts  int
+	ranks        []int32 // of each attribute
+	leastDivided int32   // a concept of a lower sizeClass is the root of a piece, or lies in one
+	turn         int     // if nothing is a piece: how many concepts have been dealt
+}
+
+// newDivision returns nil for one part. Otherwise it searches the top of the tree, for the concepts of the highest classes.
+func newDivision(c *conceptSearch, part, parts int) *division {
+	if parts == 1 {
+		return nil
+	}
+	const mostDivided = 1 << 22
+	d := &division{conceptSearch: c, part: part, parts: parts, ranks: positions(c.ranked, c.k.width())}
+	census := &classCensus{division: d, most: int(min(int64(min(parts, mostDivided))*dividedPerPart, mostDivided)), counts: map[int32]int{}}
+	c.run(func(*walker[*searcher]) visitor { return &censusVisitor{classCensus: census} })
+	d.leastDivided = census.least
+	if d.leastDivided == 0 { // the concepts are too few for a hash to be fair, so they are dealt in turn
+		c.r.Workers = 1
+	}
+	return d
+}
+
+// sizeClass guesses the size of the subtree of a concept that attribute j led to, from the table that is left below it:
+// a power of its open attributes, times the objects that it can lose. No concept has a higher class than its parent.
+func (d *division) sizeClass(intent Set, j, support int32) int32 {
+	open := int32(len(d.ranked))
+	if j >= 0 {
+		open = d.ranks[j]
+		for m := range intent.All() {
+			open -= int32(oneIf(d.ranks[m] < d.ranks[j]))
+		}
+	}
+	if open == 0 || support == d.minSupport {
+		return 0
+	}
+	// The bits of a float are a rough logarithm, and the same on every machine. This one has eight steps to each doubling.
+	log := func(n int32) int32 { return int32(math.Float32bits(float32(n))-math.Float32bits(1)) >> 20 }
+	const openPower = 5 // on ordinal scales, where the support says least, 2 left one part of 16 with 1.7 shares, and 5 with 1.1
+	return 1 + openPower*log(open) + log(support-d.minSupport)
+}
+
+// isOwn reports whether a concept, or the piece that it is the root of, belongs to the part.
+func (d *division) isOwn(intent Set) bool {
+	if d == nil {
+		return true
+	}
+	if d.leastDivided == 0 {
+		d.turn++
+		return (d.turn-1)%d.parts == d.part
+	}
+	var members []byte
+	for m := range intent.All() {
+		members = binary.AppendUvarint(members, uint64(m))
+	}
+	hash := sha256.Sum256(members)
+	return binary.BigEndian.Uint64(hash[:])%uint64(d.parts) == uint64(d.part)
+}
+
+// A classCensus finds the least size class from which on there are at most so many concepts. That class only rises
+// as concepts are seen, so whatever lies under a concept of a lower one need not be. The order does not matter.
+type classCensus struct {
+	*division
+	most int
+
+	counting sync.Mutex
+	least    int32
+	counts   map[int32]int // of the concepts of each class
+	total    int           // from the least class on
+}
+
+type censusVisitor struct {
+	*classCensus
+	streamVisitor
+}
+
+func (v *censusVisitor) found(parent conceptHandle, _ int, j int32, added []int32, support int32) conceptHandle {
+	intent := v.arena.extend(parent.intent, added)
+	class := v.sizeClass(intent, j, support)
+	v.counting.Lock()
+	defer v.counting.Unlock()
+	if class < v.least {
+		return conceptHandle{node: othersSubtree}
+	}
+	v.counts[class]++
+	for v.total++; v.total > v.most; v.least++ {
+		v.total -= v.counts[v.least]
 	}
 	return conceptHandle{intent: intent}
 }
 
-func (v *conceptVisitor) opened(conceptHandle, int) {}
+// A conceptSearch is the way to all concepts of a context that have some support: a search, and the
+// concepts that this leaves out, which are emptyConcept and singletonConcepts.
+//
+// If that is quicker, the search is of the dual context, in which objects and attributes are swapped. The
+// intents that it finds are then the context's extents, and it cannot prune by support.
+type conceptSearch struct {
+	*search
+	dual   bool
+	wanted int // the least support, in the context, of a concept that is wanted
+}
 
-func (v *conceptVisitor) refused(conceptHandle, int, int32, int32) {}
+func newConceptSearch(r *run, k incidence, minSupport int, complete bool) *conceptSearch {
+	c := &conceptSearch{dual: favoursDual(r, k, minSupport), wanted: minSupport}
+	if c.dual {
+		k, minSupport = k.dual(), 1
+	}
+	isSparse := int64(k.height())*int64(k.width()) >= singletonDensity*k.columns(r).crosses()
+	if minSupport <= 1 && !complete && isSparse {
+		minSupport = 2 // which leaves the rest to singletonConcepts
+	}
+	c.search = newSearch(r, k, minSupport, complete)
+	return c
+}
+
+// supportOf returns the support in the context of a concept of the search.
+func (c *conceptSearch) supportOf(intent Set, support int32) int {
+	if c.dual {
+		return intent.Len()
+	}
+	return int(support)
+}
+
+// intentOf returns the intent in the context of a concept of the search.
+func (c *conceptSearch) intentOf(intent Set, support int32) Set {
+	if c.dual {
+		return c.k.extent(intent, int(support))
+	}
+	return intent
+}
+
+// singletonConcepts returns the wanted concepts that have one object in the search, if it leaves them out.
+// In a sparse context most extensions lead to one of them, and many to the same. They are simply
+// the rows that occur once and lie in no other.
+func (c *conceptSearch) singletonConcepts() (intents matrix) {
+	searchFindsThem, noneIsWanted := c.minSupport == 1, !c.dual && c.wanted > 1
+	if searchFindsThem || noneIsWanted {
+		return nil
+	}
+	columns, _ := c.k.columns(c.r).distinctBySize(c.r) // an inclusion is quickest with the rare attributes first
+	rows, class := columns.transpose(c.r, c.k.height()).distinctBySize(c.r)
+	maximal, objects := newInclusion(c.r, rows, len(columns)).findExtremes(maximalSets), group(c.r, class, len(rows))
+	for i := range rows {
+		if own := objects.at(i); maximal[i] && len(own) == 1 {
+			if row := c.k.rows(c.r)[own[0]]; c.supportOf(row, 1) >= c.wanted {
+				intents = append(intents, row)
+			}
+		}
+	}
+	return intents
+}
+
+// emptyConcept returns the concept that has no objects in the search, if that exists and is wanted. In the
+// context it is the bottom or, after a dual search, the top.
+func (c *conceptSearch) emptyConcept() (intent Set, support int, ok bool) {
+	if c.dual {
+		support = c.k.width()
+	} else {
+		intent = span(0, c.k.width())
+	}
+	hasEverything := func(row Set) bool { return row.Len() == c.k.width() }
+	return intent, support, support >= c.wanted && !slices.ContainsFunc(c.k.rows(c.r), hasEverything)
+}
+
+// favoursDual reports whether it is quicker to search with objects and attributes swapped. That is so
+// where attributes are many more than objects, unless pruning by support, which is then lost, would
+// save much. It saves little if any minSupport objects are likely to share an attribute.
+func favoursDual(r *run, k incidence, minSupport int) bool {
+	if searchDual != nil {
+		return *searchDual
+	}
+	const fewObjects = 20 // so few that all their subsets can be visited
+	objects := k.height()
+	manyAttributes := max(2*objects, wordBits)
+	if k.width() <= manyAttributes {
+		return false
+	}
+	frequent := 0
+	shared := 0.0 // the expected number of attributes that minSupport random objects share
+	for _, column := range k.columns(r) {
+		if column.Len() >= max(minSupport, 1) {
+			frequent++
+			shared += math.Pow(float64(column.Len())/float64(objects), float64(minSupport))
+		}
+	}
+	prunesLittle := minSupport <= 1 || objects <= fewObjects || shared >= 1 && 2*minSupport <= objects
+	return frequent > manyAttributes && prunesLittle
+}
 
 // Neighbors returns the concepts directly above and below the one whose objects are those that have
 // the given attributes, in the order of a [Poset]. It builds no lattice: its cost is about that of
@@ -162,80 +389,6 @@ func sortConcepts(concepts []Concept, width int) []Concept {
 		intents[i], support[i] = c.Intent(), int32(c.Support())
 	}
 	return pick(concepts, intents.sortBy(unbounded(), support, width))
-}
-
-// buildLattice returns the order of the concepts that have at least minSupport objects.
-func buildLattice(r *run, k incidence, minSupport int) *order {
-	defer func(advice string) { r.advice = advice }(r.advice)
-	r.advice = "try an Iceberg with a higher support, the AOC-poset, or the stream Context.Concepts"
-
-	// Search, add the concept that the search leaves out, and put all in order. Then number leads from a node
-	// of the tree to its concept's number.
-	t, n := newSearchTree(newConceptSearch(r, k, minSupport, true))
-	intents, support, number := t.wantedConcepts(n)
-	last, lastSupport, hasLast := t.emptyConcept()
-	if hasLast {
-		intents, support = append(intents, last), append(support, int32(lastSupport))
-	}
-	r.checkLimit(int64(len(intents)), "concepts")
-	o, numberAt := newOrder(r, intents, k.width(), support)
-	renumber(number, numberAt)
-
-	// The concept that has no objects in the search covers those that have nothing else below them.
-	var lowest Set
-	if hasLast {
-		lowest = setOfList(slices.Clone(numberAt[n:]))
-	}
-	o.setCovers(t.findCovers(o, number, lowest), t.dual)
-	o.setLabels(func() []int32 { return o.intents.find(unbounded(), k.rows(nil)) }, func() []int32 { return firstHolders(o.intents, k.width()) })
-	return o
-}
-
-// wantedConcepts returns the n concepts that have enough support, and the place of each node among them, or -1.
-func (t *searchTree) wantedConcepts(n int) (intents matrix, support, place []int32) {
-	intents, support = newMatrix(t.r, n+1)[:0], allocate[int32](t.r, n+1)[:0] // with room for the empty concept
-	place = allocate[int32](t.r, len(t.blocks)*blockSize)
-	for b, block := range t.blocks {
-		t.r.check()
-		for at, weight := range block.support {
-			place[b*blockSize+at] = -1
-			if weight > 0 && t.supportOf(block.intents[at], weight) >= t.wanted {
-				place[b*blockSize+at] = int32(len(intents))
-				intents, support = append(intents, block.intents[at]), append(support, weight)
-			}
-		}
-		if !t.dual { // the order will have the same intents
-			block.conceptBlock = nil
-		}
-	}
-	if t.dual { // what the search took for intents are the extents
-		t.r.each("", n, costlyGrain, func() func(int) {
-			return func(c int) {
-				intents[c], support[c] = t.intentOf(intents[c], support[c]), intents[c].size
-				t.r.reserve(intents[c].bytes())
-			}
-		})
-	}
-	return intents, support, place
-}
-
-// firstHolders returns the first intent that has each attribute, or -1.
-// In a lattice or an iceberg, its concept introduces the attribute.
-func firstHolders(intents matrix, width int) []int32 {
-	first := slices.Repeat([]int32{-1}, width)
-	seen := make([]uint64, wordsFor(width))
-	for c, intent := range intents {
-		if intent.firstClear(seen) < 0 { // as for nearly all
-			continue
-		}
-		for m := range intent.All() {
-			if first[m] < 0 {
-				first[m] = int32(c)
-			}
-		}
-		intent.addTo(seen)
-	}
-	return first
 }
 
 // Stability returns the share σ of the subsets of concept i's extent that have exactly its intent

@@ -20,6 +20,10 @@ func forceSearchPaths(t *testing.T, rng *rand.Rand) {
 	with(t, &leastVectorWidth, oneOf(rng, 0, rng.IntN(len(vectorWidths))))
 	with(t, &searchVectorLimit, oneOf(rng, 0, 3, 10, maxVectorIndexes, maxVectorIndexes))
 	with(t, &preferVectors, rng.IntN(3) > 0)
+	with(t, &bitWordsPerCross, oneOf(rng, 0, 100))
+	with(t, &leastBitReads, rng.IntN(3))
+	with(t, &maskRowLimit, oneOf(rng, 0, 3, wordBits, wordBits))
+	with(t, &maskCrossLimit, oneOf(rng, 20, wordBits*wordBits))
 }
 
 // smallLattice returns a context with few concepts, though it may have many objects and attributes.
@@ -54,6 +58,53 @@ func TestConceptSearchAgreesWithOracle(t *testing.T) {
 		_, isLattice := p.AsLattice()
 		require.Equal(t, minSupport <= 0, isLattice)
 	})
+}
+
+func TestConceptsPartsAgreeWithOracle(t *testing.T) {
+	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		want := smallLattice(rng)
+		forceSearchPaths(t, rng)
+		with(t, &dividedPerPart, oneOf[int64](rng, 1, 4, 256))
+		k, minSupport, parts := want.context(), oneOf(rng, 0, 0, 1, 2, rng.IntN(len(want.rows)+2)), 1+rng.IntN(5)
+		var all []Concept
+		for part := range parts {
+			own := sortConcepts(must(collect(k.ConceptsPart(t.Context(), minSupport, part, parts, opts))), want.width)
+			alone := must(collect(k.ConceptsPart(t.Context(), minSupport, part, parts, &Options{Workers: 1})))
+			require.True(t, slices.Equal(own, sortConcepts(alone, want.width)), "the workers must not change a part")
+			all = append(all, own...)
+		}
+		requireConcepts(t, want.concepts(Iceberg(minSupport)), sortConcepts(all, want.width))
+	})
+}
+
+// partSizes returns the number of concepts in each of 16 parts.
+func partSizes(ctx context.Context, k *Context, minSupport int) (sizes [16]int, total int) {
+	for part := range sizes {
+		concepts, err := k.ConceptsPart(ctx, minSupport, part, len(sizes), nil)
+		for range concepts {
+			sizes[part]++
+		}
+		total += must(sizes[part], err())
+	}
+	return sizes, total
+}
+
+func TestNoPartHasTwiceItsShare(t *testing.T) {
+	for name, k := range map[string]*Context{
+		"tiny": denseContext(10, 10, 0.4), "dense": denseContext(50, 30, 0.6), "wide": denseContext(16, 500, 0.5),
+		"nominal": typedContext(300, 12, 5, 0.3, false), "ordinal": typedContext(300, 6, 6, 0.3, true),
+		"baskets": basketContext(3000, 500, 6), "contranominal": contranominalContext(16), "chain": chainContext(200),
+	} {
+		sizes, total := partSizes(t.Context(), k, 0)
+		require.EqualValues(t, must(k.CountConcepts(t.Context(), 0, nil)), total, name)
+		require.LessOrEqual(t, slices.Max(sizes[:])*len(sizes), 2*total, name)
+	}
+}
+
+func TestPartOutOfRange(t *testing.T) {
+	for _, c := range [][2]int{{-1, 4}, {4, 4}, {0, 0}} {
+		require.ErrorContains(t, drain(identityContext(3).ConceptsPart(t.Context(), 0, c[0], c[1], nil)), "there is no part")
+	}
 }
 
 // Lattices too large for the oracle are checked against Neighbors, which shares no engine with them.

@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"doc", "set", "set_form", "set_amd64", "names"},
 	{"run", "parallel"},
 	{"matrix", "inclusion", "context"},
-	{"poset", "hermes", "lattice", "cbo", "covers", "factors"},
+	{"poset", "hermes", "lattice", "cbo", "cbo_masks", "covers", "factors"},
 	{"rules", "pseudointent", "transversal", "lincbo", "closure", "variability"},
 	{"rcf", "rca", "step", "pattern", "homomorphism", "findings", "findings_candidates", "findings_paths", "findings_search"},
 	{"scaling", "table", "table_read", "table_clean", "table_cell", "link", "format", "format_context", "format_csv", "format_lists", "format_json", "format_rcf"},

@@ -526,8 +526,7 @@ func (w *basisWorker[V]) searchChild(n *basisNode[V], j int32, viable *V) bool {
 	child.intent, child.open, child.reachable = *intent, open, *intent
 	vectorOr(&child.reachable, &open)
 	child.subtrees = child.subtrees[:0]
-	child.project(w.r, n.rows, j)
-	child.merge(&open)
+	child.project(w.r, &n.vectorNode, j, &open)
 	child.findExtensions(w.r, &open, child.extensions) // step 1, for every attribute at once
 	w.search(child)
 	return !child.tree.isEmpty()

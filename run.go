@@ -369,6 +369,12 @@ var (
 	// The most indexes for which each engine may use vectors.
 	searchVectorLimit = maxVectorIndexes
 	basisVectorLimit  = 2048
+	// The most rows, and crosses of open attributes, with which a search for concepts goes on by masks.
+	maskRowLimit   = wordBits
+	maskCrossLimit = 400
+	// That search keeps its lists as bits too if they take at most so many words for each cross, and are read so often.
+	bitWordsPerCross = 3
+	leastBitReads    = 2
 	// preferVectors has engines use vectors even on data so sparse that lists are quicker.
 	preferVectors = false
 	// leastVectorWidth is the place in vectorWidths of the shortest vector that is used.
@@ -381,6 +387,9 @@ var (
 
 	// singletonDensity is the number of cells for each cross from which concepts with one object are found without a search.
 	singletonDensity int64 = 16
+	// dividedPerPart is how many concepts ConceptsPart leaves above the subtrees that it deals out, for each part.
+	// It decides which part a concept is in.
+	dividedPerPart int64 = 256
 	// searchDual, if not nil, says whether concepts are searched with objects and attributes swapped.
 	searchDual *bool
 	// manySets is the number of extents from which Stability looks up which of them meet, rather than try all pairs.

@@ -394,8 +394,7 @@ func (s shrinkingSet) set() Set {
 	return setOfList(list)
 }
 
-// A vector is a set of a few indexes. The compiler makes its own code for each width, with the loops
-// over the short ones unrolled and no bounds checks.
+// A vector is a set of a few indexes. The compiler makes its own code for each width, with no bounds checks.
 type vector interface {
 	[1]uint64 | [2]uint64 | [3]uint64 | [4]uint64 | [8]uint64 | [16]uint64 | [32]uint64 | [64]uint64 | [128]uint64
 }
@@ -426,10 +425,23 @@ func vectorFill[V vector](v *V) {
 	}
 }
 
+// vectorAnd and vectorsAgree take the first and the last word apart, which spares the shortest vectors a loop.
 func vectorAnd[V vector](v, with *V) {
-	for w := range len(*v) {
+	last := len(*v) - 1
+	(*v)[0], (*v)[last] = (*v)[0]&(*with)[0], (*v)[last]&(*with)[last]
+	for w := 1; w < last; w++ {
 		(*v)[w] &= (*with)[w]
 	}
+}
+
+// vectorsAgree reports whether a and b have the same of some indexes.
+func vectorsAgree[V vector](a, b, on *V) bool {
+	last := len(*a) - 1
+	differ := ((*a)[0]^(*b)[0])&(*on)[0] | ((*a)[last]^(*b)[last])&(*on)[last]
+	for w := 1; w < last; w++ {
+		differ |= ((*a)[w] ^ (*b)[w]) & (*on)[w]
+	}
+	return differ == 0
 }
 
 func vectorOr[V vector](v, with *V) {

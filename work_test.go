@@ -218,6 +218,9 @@ func callsOn(k *Context) map[string]func() longCall {
 			return errorOf(k.Poset(ctx, Iceberg(often), opts))
 		}),
 		"Concepts": onContext(func(k *Context, ctx context.Context, opts *Options) error { return drain(k.Concepts(ctx, 0, opts)) }),
+		"ConceptsPart": onContext(func(k *Context, ctx context.Context, opts *Options) error {
+			return drain(k.ConceptsPart(ctx, 0, 3, 16, opts))
+		}),
 		"CountConcepts": onContext(func(k *Context, ctx context.Context, opts *Options) error {
 			return errorOf(k.CountConcepts(ctx, often, opts))
 		}),
