@@ -153,6 +153,7 @@ func (in *sweepInput) calls() map[string]func() func() {
 		onContext("Context.Poset:"+name, func(k *Context) { must(k.Poset(in.ctx, s, in.opts)) })
 	}
 	onContext("Context.Concepts", func(k *Context) { must(0, drain(k.Concepts(in.ctx, 0, in.opts))) })
+	onContext("Context.ConceptsPart", func(k *Context) { must(0, drain(k.ConceptsPart(in.ctx, 0, 1, 4, in.opts))) })
 	onContext("Context.CountConcepts", func(k *Context) { must(k.CountConcepts(in.ctx, 0, in.opts)) })
 	onContext("Context.Factors", func(k *Context) { must(k.Factors(in.ctx, in.opts)) })
 	onContext("Context.Basis", func(k *Context) { must(k.Basis(in.ctx, in.opts)) })
