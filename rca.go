@@ -645,7 +645,7 @@ type classification struct {
 // classify groups objects by the sets that a function appends for each, which may repeat.
 // It gives up if to intersect those is more work than to start afresh from all columns.
 func (t *objectSets) classify(r *run, objects Set, appendSets func([]*objectSet, int32) []*objectSet) (c classification, isQuick bool) {
-	const setsPerColumn = 4
+	const setsPerColumn = 16
 	c.objects, c.class = objects.appendTo(allocate[int32](r, objects.Len())[:0]), allocate[int32](r, objects.Len())
 	var table hashTable
 	var sets []*objectSet

@@ -147,6 +147,7 @@ func collectSteps(t *testing.T, f *RCF, opts *Options) ([]*Step, error) {
 func TestRCAAgreesWithOracle(t *testing.T) {
 	forSeeds(t, 500, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		opts.MaxSteps = 12
+		with(t, &objectsPerColumn, oneOf(rng, 0, 1000))
 		f := randomFamily(rng)
 		want, period := f.steps(opts.MaxSteps)
 		steps, err := collectSteps(t, f.rcf(), opts)
@@ -182,11 +183,12 @@ func TestRCAAgreesWithOracle(t *testing.T) {
 	})
 }
 
-// Run finds extents by updating or afresh, and scales by rows or by columns, depending on how much changes.
+// Run finds the concepts of objects by their links, by the columns that change, or afresh.
 func TestLargerCyclesAgreeWithTheDefinition(t *testing.T) {
-	forSeeds(t, 24, func(t *testing.T, rng *rand.Rand, opts *Options) {
-		q := oneOf(rng, Exists(), Exists(), ForAll(100), ForAll(50))
-		f := graphFamily(oneOf(rng, "friends", "citations", "chain", "marked-chain", "tree"), 60+rng.IntN(80), rng.IntN(7), q)
+	forSeeds(t, 60, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		q := oneOf(rng, Exists(), Exists(), ForAll(100), ForAll(50), Contains(50))
+		with(t, &objectsPerColumn, oneOf(rng, 0, 1000))
+		f := graphFamily(oneOf(rng, "friends", "citations", "chain", "marked-chain", "tree", "ladder"), 60+rng.IntN(80), rng.IntN(7), q)
 		structure := oneOf(rng, AOC(), AOC(), AttributeConcepts(), ObjectConcepts())
 		must(0, f.Use("k", structure))
 		f.Depth, f.Cumulative = 1+rng.IntN(8), rng.IntN(4) == 0

@@ -537,7 +537,7 @@ func (rel *relation) countLarge(r *run, q Quantifier, targets matrix) int {
 		return 0
 	}
 	// Costs are counted in members of a list. A word costs less, a set and the transposition of a word more.
-	const perWord, perSet, perTransposed = 0.25, 8, 3
+	const perWord, perSet, perTransposed = 0.25, 8, 6
 	sources, objects := float64(rel.pairs.height()), float64(rel.pairs.width())
 	links := float64(rel.pairs.rows(r).crosses())
 	perMember := perSet + links/objects

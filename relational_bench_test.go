@@ -44,6 +44,7 @@ func graphFamily(shape string, n, attributes int, q ...Quantifier) *RCF {
 		"friends":   func(int) []int { return drawBelow(rng, 4, n) },
 		"citations": func(g int) []int { return drawBelow(rng, 3, g) },
 		"chain":     func(g int) []int { return []int{g - 1}[:min(g, 1)] },
+		"ladder":    func(g int) []int { return []int{g - 1, g - 2}[:min(g, 2)] },
 		"tree":      func(g int) []int { return []int{(g - 1) / 8}[:min(g, 1)] },
 	}[shape], q...)
 	return f
@@ -62,16 +63,21 @@ func orderFamily(customers int) *RCF {
 }
 
 func BenchmarkCycles(b *testing.B) {
-	for _, shape := range []string{"friends", "citations", "chain", "marked-chain"} {
-		for _, n := range []int{300, 1000} {
-			b.Run(fmt.Sprint(shape, "/", n), func(b *testing.B) {
-				for f := graphFamily(shape, n, 5); b.Loop(); {
-					last, _ := f.Run(b.Context(), nil) // it may oscillate
-					b.ReportMetric(float64(last.Index()), "steps")
-					b.ReportMetric(float64(last.Poset("k").Len()), "concepts")
-				}
-			})
-		}
+	for _, c := range []struct {
+		shape   string
+		objects int
+		q       Quantifier
+	}{
+		{"friends", 3000, Exists()}, {"citations", 3000, Exists()}, {"marked-chain", 3000, Exists()},
+		{"chain", 1000, Exists()}, {"tree", 20_000, Exists()}, {"citations", 3000, ForAll(60)}, {"ladder", 1000, ForAll(100)},
+	} {
+		b.Run(fmt.Sprint(c.shape, "/", c.objects, "/", formatQuantifier(c.q)), func(b *testing.B) {
+			for f := graphFamily(c.shape, c.objects, 5, c.q); b.Loop(); {
+				last, _ := f.Run(b.Context(), nil) // it may oscillate
+				b.ReportMetric(float64(last.Index()), "steps")
+				b.ReportMetric(float64(last.Poset("k").Len()), "concepts")
+			}
+		})
 	}
 }
 

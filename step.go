@@ -139,6 +139,19 @@ func (a *analysis) addAttributes(scaled *scaledContext, k *contextState, step in
 
 // orderExtents returns the order of the extents that a context has in one of the two latest steps, and numbers them.
 func (a *analysis) orderExtents(k *contextState, step int, crosses incidence) *order {
+	if step == latestStep && objectsPerColumn*k.sets.columns < crosses.height() {
+		// Intents are much shorter than extents, and so quicker to order.
+		o := k.structure.build(a.r, crosses)
+		for g, c := range o.ofObject()[:len(k.concepts)] {
+			k.concepts[g].concept = c
+		}
+		for m, column := range k.sets.intern(a.r, crosses.columns(a.r)) {
+			if column.isExtent {
+				column.concept = o.ofAttribute()[m]
+			}
+		}
+		return o
+	}
 	extents := k.sets.where(a.r, func(e *objectSet) bool { return e.isExtent && int(e.since) <= a.index-step })
 	if step == stepBefore {
 		extents = append(extents, k.vanished...)
