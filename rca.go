@@ -272,6 +272,10 @@ func (a *analysis) findConcepts(k *contextState) conceptChange {
 // a relation has a concept. That is the least target that holds it. An object's ∃ of any other target follows from
 // the ∃ of these, one for each of its links. So only those are needed, and only where one of them has changed.
 func (k *contextState) conceptsByLinks(r *run) (_ conceptChange, isQuick bool) {
+	const mostScales = 64 // each takes a row for every object, however few links it has
+	if len(k.scales) > mostScales {
+		return conceptChange{}, false
+	}
 	var objects Set
 	linked := make([]matrix, len(k.scales))
 	for at, s := range k.scales {
@@ -366,6 +370,16 @@ func (k *contextState) setConcepts(r *run, change conceptChange) {
 		}
 	}
 	k.moved = setOfList(moved)
+}
+
+// numberVanished orders the contexts of the step before whose targets have lost their concepts in the latest.
+// Attributes are named after the numbers that these had.
+func (a *analysis) numberVanished() {
+	for _, k := range a.contexts {
+		if k.isTarget && len(k.vanished) > 0 && k.structure.kind != latticeKind {
+			a.scaledContext(k, stepBefore)
+		}
+	}
 }
 
 // hasSettled reports whether the latest step has the extents of the one before or, in a cumulative run, no new one.

@@ -539,7 +539,7 @@ func (rel *relation) countLarge(r *run, q Quantifier, targets matrix) int {
 	// Costs are counted in members of a list. A word costs less, a set and the transposition of a word more.
 	const perWord, perSet, perTransposed = 0.25, 8, 6
 	sources, objects := float64(rel.pairs.height()), float64(rel.pairs.width())
-	links := float64(rel.pairs.rows(r).crosses())
+	links := float64(rel.pairs.columns(r).crosses())
 	perMember := perSet + links/objects
 	if q.kind == existsKind {
 		perMember = min(perMember, perSet+perWord*sources/wordBits)

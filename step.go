@@ -57,16 +57,6 @@ func (a *analysis) show(period int) *Step {
 	return newStep(a.family, a.index, period, contexts, targetConcepts)
 }
 
-// numberVanished orders the contexts of the step before whose targets have lost their concepts in the latest.
-// Attributes are named after the numbers that these had.
-func (a *analysis) numberVanished() {
-	for _, k := range a.contexts {
-		if k.isTarget && len(k.vanished) > 0 && k.structure.kind != latticeKind {
-			a.scaledContext(k, stepBefore)
-		}
-	}
-}
-
 // A targetList is a targetSet, and what the analysis knows of each of its extents.
 type targetList struct {
 	*targetSet
