@@ -92,13 +92,15 @@ func (f *RCF) Patterns(ctx context.Context, name string, radius int, opts *Optio
 		data := newFamilyGraph(r, f)
 		search := &patternSearch{r: r, data: data, subject: subject, radius: radius, minSupport: f.PatternSupport}
 		extents, graphs := search.concepts()
-		names := make([]string, len(graphs))
-		for m, g := range graphs {
-			r.tick(m)
-			r.reserve(2 * g.bytes()) // about as much for the Pattern, and again for its name
-			patterns = append(patterns, data.pattern(g))
-			names[m] = patterns[m].name()
-		}
+		names := allocate[string](r, len(graphs))
+		patterns = allocate[Pattern](r, len(graphs))
+		r.each("", len(graphs), usualGrain, func() func(int) {
+			return func(m int) {
+				r.reserve(2 * graphs[m].bytes()) // about as much for the Pattern, and again for its name
+				patterns[m] = data.pattern(graphs[m])
+				names[m] = patterns[m].name()
+			}
+		})
 		objects := f.contexts[subject].context.objects
 		return contextOfColumns(objects, newNames(names), extents)
 	})
@@ -115,23 +117,34 @@ var patternNotation = notation{symbols: expressionNotation.symbols + "∧", rese
 
 // name writes the pattern as a conjunction: for each vertex its labels, and then its arcs to later ones.
 func (p Pattern) name() string {
-	variable := func(v int) string {
-		if v == 0 {
-			return "x"
+	var text []byte
+	writeAtom := func(name string, vertices ...int) {
+		if len(text) > 0 {
+			text = append(text, " ∧ "...)
 		}
-		return "y" + strconv.Itoa(v)
+		text = append(append(text, quoteName(name, patternNotation)...), '(')
+		for at, v := range vertices {
+			if at > 0 {
+				text = append(text, ", "...)
+			}
+			if v == 0 {
+				text = append(text, 'x')
+			} else {
+				text = strconv.AppendInt(append(text, 'y'), int64(v), 10)
+			}
+		}
+		text = append(text, ')')
 	}
-	var atoms []string
 	arcs := p.Arcs
 	for v, vertex := range p.Vertices {
 		for _, label := range vertex.Labels {
-			atoms = append(atoms, quoteName(label, patternNotation)+"("+variable(v)+")")
+			writeAtom(label, v)
 		}
 		for ; len(arcs) > 0 && min(arcs[0].From, arcs[0].To) == v; arcs = arcs[1:] {
-			atoms = append(atoms, quoteName(arcs[0].Relation, patternNotation)+"("+variable(arcs[0].From)+", "+variable(arcs[0].To)+")")
+			writeAtom(arcs[0].Relation, arcs[0].From, arcs[0].To)
 		}
 	}
-	return cmp.Or(strings.Join(atoms, " ∧ "), "⊤")
+	return cmp.Or(string(text), "⊤")
 }
 
 // A familyGraph is a family as one graph, with a vertex for each object and an arc for each related pair.
