@@ -427,9 +427,10 @@ func (a *analysis) period() int {
 		return 0
 	}
 	var text []byte
+	work := a.r.meter()
 	for i, k := range a.contexts {
-		for at, extent := range slices.Concat(k.appeared, k.vanished) {
-			a.r.tick(at + 1)
+		for _, extent := range slices.Concat(k.appeared, k.vanished) {
+			work.spend(sha256.BlockSize + int(extent.bytes()))
 			text = extent.appendForm(binary.AppendUvarint(text[:0], uint64(i)))
 			sum := sha256.Sum256(text)
 			subtle.XORBytes(a.digest[:], a.digest[:], sum[:])
