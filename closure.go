@@ -335,46 +335,52 @@ func (c *ruleClosure) include(m int32) {
 	}
 }
 
-// A closureStack is a ruleClosure for a series of sets in which each is much like the one before, as
-// transversals are. It takes back and adds only the attributes in which they differ. To close each
-// set afresh makes BenchmarkPseudoIntents 13% slower on dense40.
-type closureStack struct {
-	*ruleClosure
-
-	// The set is the closure of some pushed attributes. Each has the mark
-	// from just before it joined, so it is members[mark.members].
-	stack []closureMark
-	queue []int32 // scratch space
-}
-
-func (s *closureStack) addRule(rule implication) {
-	s.ruleClosure.addRule(rule)
-	s.closureOf(Set{})
-	s.stack = s.stack[:0]
-}
-
-// reaches reports whether the rules lead from a set to the goal.
-func (s *closureStack) reaches(attributes Set, goal closureGoal) bool {
-	// Pop the first attribute that the set lacks, and all above it. Those of them that the set has are
-	// pushed again before the new ones, which are likelier to change next.
-	s.queue = s.queue[:0]
-	gone := slices.IndexFunc(s.stack, func(mark closureMark) bool { return !attributes.has(s.members[mark.members]) })
-	if gone >= 0 {
-		for _, mark := range s.stack[gone:] {
-			s.queue = append(s.queue, s.members[mark.members])
+// minimalRules returns the basis given some known rules, from any complete list of rules that lead to the closures of their premises.
+// It is quicker if told that the list is the canonical basis.
+//
+// Each premise of the result holds one of the list that has the same closure. So it goes by falling support, closes each premise
+// under the known rules and those kept for greater supports, and keeps the least of the sets that fall short of their closure.
+func minimalRules(r *run, k incidence, complete []Rule, isCanonical bool, known []Rule) (rules []Rule) {
+	r.withoutLimit(func() { complete = sortRules(r, complete, k.width()) })
+	complete = slices.Compact(complete)
+	frequency := k.columns(r).sizes()
+	byKnown, byAll := closureOfRules(r, frequency, known).ruleIndex, closureOfRules(r, frequency, known).ruleIndex
+	scratch := sync.Pool{New: func() any { return &[2]*ruleClosure{newRuleClosure(byKnown), newRuleClosure(byAll)} }}
+	goal := func(rule Rule) closureGoal { return sizeGoal(rule.Premise.Len() + rule.Conclusion.Len()) }
+	closePremise := func(rule Rule) Rule {
+		c := scratch.Get().(*[2]*ruleClosure)
+		defer scratch.Put(c)
+		// A pseudo-intent respects every rule of greater support, so only a known rule can start to add to it.
+		if isCanonical && !c[0].reaches(rule.Premise, sizeGoal(rule.Premise.Len()+1)) {
+			return rule
 		}
-		s.undo(s.stack[gone])
-		s.stack = s.stack[:gone]
+		if c[1].reaches(rule.Premise, goal(rule)) {
+			return Rule{}
+		}
+		return exactRule(c[1].set(), rule.Premise.Union(rule.Conclusion), rule.Support)
 	}
-	s.queue = attributes.appendTo(s.queue)
-	for _, m := range s.queue {
-		if !hasBit(s.bits, m) && attributes.has(m) {
-			before := s.mark()
-			if s.extendReaches(m, goal) {
-				return true
+
+	for len(complete) > 0 {
+		n := 1
+		for n < len(complete) && complete[n].Support == complete[0].Support {
+			n++
+		}
+		candidates := complete[:n]
+		complete = complete[n:]
+		r.each("", n, costlyGrain, func() func(int) { return func(i int) { candidates[i] = closePremise(candidates[i]) } })
+		candidates = slices.DeleteFunc(candidates, func(rule Rule) bool { return rule.Conclusion.Len() == 0 })
+
+		// A premise that holds another of the same support has its closure, and is not the least.
+		slices.SortFunc(candidates, func(a, b Rule) int { return a.Premise.Len() - b.Premise.Len() })
+		smaller := newRuleClosure(newRuleIndex(r.temporary(), frequency))
+		for _, rule := range candidates {
+			r.check()
+			if !smaller.reaches(rule.Premise, goal(rule)) {
+				rules = appendRule(r, rules, rule)
+				smaller.addRule(implication{rule.Premise, rule.Conclusion})
+				byAll.addRule(implication{rule.Premise, rule.Conclusion})
 			}
-			s.stack = append(s.stack, before)
 		}
 	}
-	return s.propagate(goal) // nothing is ready, so this only tests the set
+	return rules
 }

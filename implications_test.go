@@ -122,7 +122,7 @@ func TestBasisGivenAgreesWithOracle(t *testing.T) {
 		must(execute(t.Context(), opts, func(r *run) any {
 			crosses, known := k.context().crosses, k.context().checkKnown(r, known)
 			require.Equal(t, want, naiveOrder(basisByConcepts(r, crosses, 0, known)(r, new(atomic.Int64))))
-			require.Equal(t, want, naiveOrder(pseudoIntents(r, crosses, span(0, k.width), known, new(atomic.Int64))))
+			require.Equal(t, want, naiveOrder(basisByTransversals(r, crosses, span(0, k.width), known, new(atomic.Int64))))
 			return nil
 		}))
 	})

@@ -444,6 +444,7 @@ func race[T any](r *run, first, second method[T]) []T {
 		firstToEnd sync.Once
 		results    []T
 		err        error
+		ended      int // the method
 	)
 	methods := [...]method[T]{first, second}
 	t := &turns{start: time.Now(), over: ctx.Done(), mayOverlap: r.Workers > 1, changed: make(chan struct{})}
@@ -456,7 +457,7 @@ func race[T any](r *run, first, second method[T]) []T {
 			inner.advice, inner.onCheck = r.advice, func() { t.await(i) }
 			return methods[i](inner, &t.found[i])
 		})
-		firstToEnd.Do(func() { results, err = value, failure })
+		firstToEnd.Do(func() { results, err, ended = value, failure, i })
 	}
 	lead := func(startSecond func()) {
 		t.startSecond = startSecond
@@ -467,7 +468,11 @@ func race[T any](r *run, first, second method[T]) []T {
 	// Most memory goes to the results, which both need. If it runs short, the one that is
 	// ahead is the first to finish with all of it, or to find that this is not enough.
 	if errors.As(err, new(memoryError)) {
-		return methods[oneIf(t.found[1].Load() >= t.found[0].Load())](r, new(atomic.Int64))
+		leader := 1 - ended
+		if t.found[ended].Load() > t.found[leader].Load() {
+			leader = ended
+		}
+		return methods[leader](r, new(atomic.Int64))
 	}
 	if err != nil {
 		r.fail(err)

@@ -22,12 +22,14 @@ import (
 // which on real data has too many generators. Here the context says where to start:
 //
 //  1. For an attribute m, list the minimal sets that imply it. A set implies m if it lies in no row
-//     that lacks m, so they are the minimal transversals of the complements of those rows.
+//     that lacks m, so they are the minimal transversals of the complements of those rows. Keep only those that
+//     come first, in some order, among the transversals within themselves and what their proper subsets imply.
 //  2. If I does not lead from such a set to m, then its closure under I is no intent.
 //  3. Descend from that closure through lower covers that are no intents, as far as possible. The last
 //     set is a pseudo-intent. Add its rule to I, and go back to step 2 with the same set.
 //
-// When I leads to each attribute from all that implies it, I is the canonical basis.
+// When I leads to each attribute from all the sets kept for it, I is the canonical basis. For a pseudo-intent that implies m
+// holds what the proper subsets of its transversals imply, and so the first of these is kept. Mostly nine in ten are not.
 //
 // An attribute is reducible if its column is the intersection of others. Step 1 leaves those out, as each would multiply
 // the transversals. It is enough that I leads from such an attribute to those others, and back.
@@ -55,7 +57,7 @@ func (k *Context) PseudoIntents(ctx context.Context, opts *Options) (iter.Seq[Ru
 		}
 		irreducible := c.irreducible()
 		if !hasFewIrreducible(irreducible, c.k.width()) && !isWide(r, c.k) {
-			listPseudoIntents(r, c.k, irreducible, nil, deliver)
+			searchHypergraphs(r, c.k, irreducible, (*pseudoWorker).completeRules, deliver)
 			return
 		}
 		for _, rule := range sortRules(r, c.basis(irreducible, 0), c.k.width()) {
@@ -150,29 +152,6 @@ type bounds struct {
 	least   int32
 }
 
-// filter returns visit for only those transversals that lie within some of the sets. That test is far cheaper than what visit does.
-func (b *bounds) filter(r *run, visit func(Set)) func(Set) {
-	width := 0
-	for _, set := range b.sets {
-		width = max(width, set.end())
-	}
-	holders := b.sets.transpose(r.temporary(), width)
-	all := span(0, len(b.sets)).toWords(wordsFor(len(b.sets)))
-	common := slices.Clone(all)
-	return func(t Set) {
-		if t.end() > width {
-			return
-		}
-		copy(common, all)
-		for v := range t.All() {
-			holders[v].intersectWords(common, common)
-		}
-		if len(trimWords(common)) > 0 {
-			visit(t)
-		}
-	}
-}
-
 // eachTransversal shows visit the minimal transversals of some edges. It uses the enumerator of the options,
 // with so many workers. Unless within is nil, it may skip the transversals that are not within the bounds.
 func (r *run) eachTransversal(edges matrix, within *bounds, workers int, visit func(Set)) {
@@ -187,9 +166,6 @@ func (r *run) eachTransversal(edges matrix, within *bounds, workers int, visit f
 	isForeign := r.Transversals != nil && reflect.ValueOf(r.Transversals).Pointer() != reflect.ValueOf(MinimalTransversals).Pointer()
 	if isForeign {
 		transversals, failure = r.Transversals(r.ctx, edges, opts)
-	}
-	if isForeign && within != nil {
-		visit = within.filter(r, visit)
 	}
 	// An abort must not pass through the enumerator, which might take it for its own.
 	var aborted *abort
@@ -228,12 +204,151 @@ func complements(r *run, whole Set, others matrix) matrix {
 	return largest
 }
 
+// premiseTables are the hypergraphs of step 1, with their rows and columns as bit vectors.
+type premiseTables struct {
+	*premiseHypergraphs
+	rowBits, columnBits    bitTable
+	allRows, allAttributes []uint64
+	support                []int32 // of each attribute
+}
+
+func newPremiseTables(r *run, k incidence, vertices Set, minSupport int) *premiseTables {
+	h := newPremiseHypergraphs(r, k.rows(r), k.width(), vertices, minSupport)
+	t := &premiseTables{premiseHypergraphs: h, support: k.columns(r).sizes()}
+	t.rowBits, t.columnBits = newBitTable(r, h.rows, h.width), newBitTable(r, h.columns, len(h.rows))
+	t.allRows, t.allAttributes = span(0, len(h.rows)).toWords(t.columnBits.stride), span(0, h.width).toWords(t.rowBits.stride)
+	return t
+}
+
+// A premiseProbe is one worker's scratch space for what the context says of a set of attributes.
+type premiseProbe struct {
+	*premiseTables
+	arena               arena
+	premise, others     []int32
+	extent, lackingOne  []uint64 // the rows that have all of the premise, and those that lack exactly one of its attributes
+	conclusion, implied []uint64
+	wholeConclusion     []uint64
+}
+
+func (t *premiseTables) newProbe(r *run) *premiseProbe {
+	rows := func() []uint64 { return allocate[uint64](r, t.columnBits.stride) }
+	attributes := func() []uint64 { return allocate[uint64](r, t.rowBits.stride) }
+	return &premiseProbe{premiseTables: t, extent: rows(), lackingOne: rows(), conclusion: attributes(), implied: attributes(), wholeConclusion: attributes()}
+}
+
+// findClosure sets the conclusion to all that a premise implies, and returns the weight of the rows that have it.
+func (p *premiseProbe) findClosure(premise Set) (weight int32) {
+	p.premise = premise.appendTo(p.premise[:0])
+	extent, lackingOne := p.extent, p.lackingOne[:len(p.extent)]
+	copy(extent, p.allRows)
+	clear(lackingOne)
+	for _, m := range p.premise {
+		for at, has := range p.columnBits.at(m)[:len(extent)] {
+			lackingOne[at] = lackingOne[at]&has | extent[at]&^has
+			extent[at] &= has
+		}
+	}
+	copy(p.conclusion, p.allAttributes)
+	for _, m := range p.premise {
+		p.conclusion[m/wordBits] &^= bit(m)
+	}
+	for at, x := range extent {
+		for ; x != 0; x &= x - 1 {
+			g := lowBit(at, x)
+			weight += p.weights[g]
+			keepCommon(p.conclusion, p.rowBits.at(g))
+		}
+	}
+	return weight
+}
+
+// dropImpliedBySubsets takes from the conclusion what the premise implies without one of its attributes:
+// that is what the rows that lack only this attribute have too.
+func (p *premiseProbe) dropImpliedBySubsets() {
+	for _, m := range p.premise {
+		copy(p.implied, p.conclusion)
+		column, anyLeft := p.columnBits.at(m), true
+		for at := 0; at < len(column) && anyLeft; at++ {
+			for x := p.lackingOne[at] &^ column[at]; x != 0 && anyLeft; x &= x - 1 {
+				anyLeft = keepCommon(p.implied, p.rowBits.at(lowBit(at, x)))
+			}
+		}
+		for at, x := range p.implied {
+			p.conclusion[at] &^= x
+		}
+	}
+}
+
+// keepCommon intersects dst with a vector of its length, and reports whether anything is left.
+func keepCommon(dst, src []uint64) bool {
+	var left uint64
+	for at, x := range src[:len(dst)] {
+		dst[at] &= x
+		left |= dst[at]
+	}
+	return left != 0
+}
+
+// isNeeded does the test of step 1 for a transversal of hypergraph i, just after findClosure.
+//
+// Of the transversals within a set, the first is what is left after dropping, from the rarest attribute on, each that can be
+// dropped. So an attribute of the first has a row without the goal that has the rest of it, and all the set's commoner attributes.
+func (p *premiseProbe) isNeeded(i int) bool {
+	copy(p.wholeConclusion, p.conclusion)
+	p.dropImpliedBySubsets()
+	for at, x := range p.wholeConclusion {
+		p.implied[at] = x &^ p.conclusion[at]
+	}
+	p.others = appendBits(p.others[:0], p.implied)
+	p.others = p.vertices.filter(p.others[:0], p.others, true)
+	for _, m := range p.premise {
+		clear(p.implied)
+		for _, other := range p.others {
+			p.implied[other/wordBits] |= bit(other) * uint64(oneIf(p.rank(other) > p.rank(m)))
+		}
+		hasRow, column := false, p.columnBits.at(m)
+		for at := 0; at < len(column) && !hasRow; at++ {
+			for x := p.lackingOne[at] &^ column[at]; x != 0 && !hasRow; x &= x - 1 {
+				row := p.rowBits.at(lowBit(at, x))
+				hasRow = !hasBit(row, i-1) && firstExcess(p.implied, row) == len(row)
+			}
+		}
+		if !hasRow {
+			return false
+		}
+	}
+	return true
+}
+
+// rank orders the attributes by rising support.
+func (t *premiseTables) rank(m int32) int64 { return int64(t.support[m])<<32 | int64(m) }
+
+// eachNeededRule shows visit the rules of step 1 for hypergraph i, each with all that its premise implies. It calls spend with its work.
+func (p *premiseProbe) eachNeededRule(r *run, k incidence, i int, spend func(work int), visit func(Rule)) {
+	if m := i - 1; i > 0 && !p.vertices.Has(m) {
+		for _, rule := range rulesOfReducible(k, m, p.vertices) {
+			visit(rule)
+		}
+	} else {
+		p.eachPremise(r, i, func(premise Set) {
+			spend(premiseWork + premise.Len()*len(p.extent))
+			if weight := p.findClosure(premise); (i == 0 || weight > 0) && p.isNeeded(i) {
+				visit(Rule{premise, p.arena.copyWords(p.wholeConclusion), int(weight) + p.fullRows, 1})
+			}
+		})
+	}
+	spend(workBetweenPauses) // there may be thousands of hypergraphs, and each is worth sharing
+}
+
+// premiseWork is about the turns of inner loops that it takes to find and test a transversal.
+const premiseWork = 512
+
 // A pseudoSearch is what the workers share.
 type pseudoSearch struct {
 	r           *run
 	k           incidence
-	hypergraphs *premiseHypergraphs
-	support     []int32 // of each attribute
+	hypergraphs *premiseTables
+	onRule      func(w *pseudoWorker, rule Rule) // is shown those of step 1
 
 	mu       sync.Mutex
 	rules    []implication // I, in the order of discovery
@@ -244,84 +359,57 @@ type pseudoSearch struct {
 // the basis for I, a descent ends at a pseudo-intent, if perhaps at one that another worker has found.
 type pseudoWorker struct {
 	*pseudoSearch
+	probe   *premiseProbe
 	closure *ruleClosure
 	walker  *walker[*pseudoWorker]
 	buffer  *resultBuffer[Rule]
 }
 
-// pseudoIntents collects what listPseudoIntents yields. It counts the rules in found.
-func pseudoIntents(r *run, k incidence, irreducible Set, known []Rule, found *atomic.Int64) (rules []Rule) {
-	listPseudoIntents(r, k, irreducible, known, func(rule Rule) bool {
-		rules = append(rules, rule)
-		found.Add(1)
-		return true
-	})
-	return rules
-}
-
-// listPseudoIntents yields the basis given some known rules, with which I starts.
+// searchHypergraphs does step 1, and yields what onRule puts in the workers' buffers.
 // Of irreducible attributes with equal columns, only one need be among those given.
-func listPseudoIntents(r *run, k incidence, irreducible Set, known []Rule, yield func(Rule) bool) {
-	s := &pseudoSearch{r: r, k: k, support: k.columns(r).sizes(), premises: map[Set]bool{}}
-	s.hypergraphs = newPremiseHypergraphs(r, k.rows(r), k.width(), irreducible, 0)
-	for _, rule := range known {
-		s.rules = append(s.rules, implication{rule.Premise, rule.Conclusion})
-	}
+func searchHypergraphs(r *run, k incidence, irreducible Set, onRule func(*pseudoWorker, Rule), yield func(Rule) bool) {
+	s := &pseudoSearch{r: r, k: k, hypergraphs: newPremiseTables(r, k, irreducible, 0), onRule: onRule, premises: map[Set]bool{}}
 	results := &resultSink[Rule]{r: r, items: "rules", yield: yield}
 	newWorker := func(w *walker[*pseudoWorker]) *pseudoWorker {
-		closure := newRuleClosure(newRuleIndex(r, s.support))
-		return &pseudoWorker{pseudoSearch: s, closure: closure, walker: w, buffer: newResultBuffer(results, w)}
+		closure := newRuleClosure(newRuleIndex(r, s.hypergraphs.support))
+		return &pseudoWorker{s, s.hypergraphs.newProbe(r), closure, w, newResultBuffer(results, w)}
 	}
 	walkTree(r, results.items, newWorker, func(w *pseudoWorker) { w.walker.walk(s, 0, s.hypergraphs.len()) })
 }
 
 // visit does one of the independent parts of the search, that of hypergraph i.
 func (s *pseudoSearch) visit(w *pseudoWorker, i int) {
-	m, irreducible := i-1, s.hypergraphs.vertices
-	if i == 0 || irreducible.Has(m) {
-		w.completeHypergraph(i)
-		return
-	}
-	w.walker.spend(workBetweenPauses) // there may be thousands of these, and each is worth sharing
-	closure := s.k.closure(NewSet(m), s.k.columns(s.r)[m])
-	w.completeRules(closure.Intersection(irreducible), sizeGoal(closure.Len()))
-	w.completeRules(NewSet(m), sizeGoal(closure.Len()))
-}
-
-// completeHypergraph adds rules until they lead from each minimal transversal of hypergraph i to its goal.
-func (w *pseudoWorker) completeHypergraph(i int) {
-	// For most transversals I is enough already, and the same few of its rules show it. So those that
-	// have led to this goal get a small index of their own, which is tried first. Without it,
-	// BenchmarkPseudoIntents is 28% slower on dense40.
-	useful := closureStack{ruleClosure: newRuleClosure(newRuleIndex(w.r, w.support))}
-	var isUseful bitset.BitSet // by the number of a rule in I
-	goal := w.hypergraphs.goal(i)
-	w.hypergraphs.eachPremise(w.r, i, func(premise Set) {
-		w.walker.spend(premiseWork)
+	spend := func(work int) {
+		w.walker.spend(work)
 		w.walker.pauseIfDue()
-		if useful.reaches(premise, goal) {
-			return
-		}
-		w.completeRules(premise, goal)
-		for _, id := range w.closure.used {
-			if !isUseful.Test(uint(id)) {
-				isUseful.Set(uint(id))
-				useful.addRule(w.closure.rules[id])
-			}
-		}
-	})
-	w.r.reserve(-useful.bytes())
-	w.walker.spend(premiseWork + len(w.hypergraphs.rows)) // for making the hypergraph
+	}
+	w.probe.eachNeededRule(s.r, s.k, i, spend, func(rule Rule) { s.onRule(w, rule) })
 }
 
-// premiseWork is about the turns of inner loops that it takes to find and test a transversal.
-const premiseWork = 512
+// basisByTransversals returns the basis given some known rules. As it need not yield any before the end, it makes no
+// descent: it collects the rules of step 1, and leaves the rest to minimalRules.
+func basisByTransversals(r *run, k incidence, irreducible Set, known []Rule, found *atomic.Int64) []Rule {
+	const collectedPerRule = 4 // or fewer, on most data
+	var complete []Rule
+	var collected atomic.Int64
+	collect := func(w *pseudoWorker, rule Rule) {
+		found.Store(collected.Add(1) / collectedPerRule)
+		w.buffer.put(rule)
+	}
+	r.withoutLimit(func() {
+		searchHypergraphs(r, k, irreducible, collect, func(rule Rule) bool {
+			complete = appendRule(r, complete, rule)
+			return true
+		})
+	})
+	return minimalRules(r, k, complete, false, known)
+}
 
-// completeRules does steps 2 and 3: it adds rules until they lead from a set to something that it implies.
-func (w *pseudoWorker) completeRules(premise Set, goal closureGoal) {
+// completeRules does steps 2 and 3: it adds rules to I until a rule follows from them.
+func (w *pseudoWorker) completeRules(rule Rule) {
 	w.indexNewRules()
-	for !w.closure.reaches(premise, goal) {
-		w.publish(w.descend(w.smallNonIntent(premise)))
+	for !w.closure.reaches(rule.Premise, sizeGoal(rule.Premise.Len()+rule.Conclusion.Len())) {
+		w.publish(w.descend(w.smallNonIntent(rule.Premise)))
 		w.indexNewRules()
 	}
 }
@@ -341,7 +429,8 @@ func (w *pseudoWorker) smallNonIntent(generator Set) Set {
 }
 
 func (w *pseudoWorker) isIntent(attributes Set) bool {
-	return w.k.closure(attributes, w.k.extent(attributes, 0)) == attributes
+	w.probe.findClosure(attributes)
+	return countBits(w.probe.conclusion) == 0
 }
 
 // descend returns a pseudo-intent within an I-closed set that is no intent.
@@ -360,8 +449,7 @@ func (w *pseudoWorker) descend(closed Set) Set {
 
 // publish adds the rule of a pseudo-intent to I and yields it, unless another worker has been first.
 func (w *pseudoWorker) publish(premise Set) {
-	extent := w.k.extent(premise, 0)
-	rule := exactRule(premise, w.k.closure(premise, extent), extent.Len())
+	rule := ruleFrom(w.k, premise)
 
 	w.mu.Lock()
 	isNew := !w.premises[premise]
@@ -481,8 +569,10 @@ func (k *Context) DirectBasis(ctx context.Context, minSupport int, opts *Options
 			}
 		}
 
-		s := newDirectSearch(c, minSupport)
-		newWorker := func(w *walker[*directWorker]) *directWorker { return s.newWorker(w, results) }
+		s := &directSearch{c, newPremiseTables(r, c.k, span(0, c.k.width()), minSupport)}
+		newWorker := func(w *walker[*directWorker]) *directWorker {
+			return &directWorker{directSearch: s, premiseProbe: s.hypergraphs.newProbe(r), walker: w, buffer: newResultBuffer(results, w), unions: c.newUnions()}
+		}
 		walkTree(r, results.items, newWorker, func(w *directWorker) { w.walker.walk(s, 0, s.hypergraphs.len()) })
 	})
 }
@@ -492,40 +582,17 @@ func (k *Context) DirectBasis(ctx context.Context, minSupport int, opts *Options
 // conclusion is worked out each time, and the rule is yielded only for its first attribute.
 type directSearch struct {
 	*clarification
-	hypergraphs   *premiseHypergraphs
-	rows, columns bitTable // of hypergraphs.rows
-	allRows       []uint64
-	allAttributes []uint64
-}
-
-func newDirectSearch(c *clarification, minSupport int) *directSearch {
-	r, width := c.r, c.k.width()
-	h := newPremiseHypergraphs(r, c.k.rows(r), width, span(0, width), minSupport)
-	s := &directSearch{clarification: c, hypergraphs: h}
-	s.rows, s.columns = newBitTable(r, h.rows, width), newBitTable(r, h.columns, len(h.rows))
-	s.allRows, s.allAttributes = span(0, len(h.rows)).toWords(s.columns.stride), h.vertices.toWords(s.rows.stride)
-	return s
+	hypergraphs *premiseTables
 }
 
 // A directWorker has the scratch space for one premise at a time.
 type directWorker struct {
 	*directSearch
+	*premiseProbe
 	walker *walker[*directWorker]
 	buffer *resultBuffer[Rule]
 	unions *unionBuilder
-	arena  arena
-
-	premise, chosen     []int32
-	extent, lackingOne  []uint64 // the rows that have all of the premise, and those that lack exactly one of its attributes
-	conclusion, implied []uint64
-}
-
-func (s *directSearch) newWorker(w *walker[*directWorker], results *resultSink[Rule]) *directWorker {
-	return &directWorker{
-		directSearch: s, walker: w, buffer: newResultBuffer(results, w), unions: s.newUnions(),
-		extent: allocate[uint64](s.r, s.columns.stride), lackingOne: allocate[uint64](s.r, s.columns.stride),
-		conclusion: allocate[uint64](s.r, s.rows.stride), implied: allocate[uint64](s.r, s.rows.stride),
-	}
+	chosen []int32
 }
 
 // visit yields the rules that belong to hypergraph i.
@@ -536,8 +603,7 @@ func (s *directSearch) visit(w *directWorker, i int) {
 		if premise.Len() < 2 {
 			return
 		}
-		w.premise = premise.appendTo(w.premise[:0])
-		weight := w.findClosure()
+		weight := w.findClosure(premise)
 		if i > 0 && weight < max(s.hypergraphs.least, 1) {
 			return
 		}
@@ -550,58 +616,6 @@ func (s *directSearch) visit(w *directWorker, i int) {
 	})
 	w.buffer.flush()
 	w.walker.spend(workBetweenPauses) // each hypergraph is worth sharing
-}
-
-// findClosure sets the conclusion to all that the premise implies, and returns the weight of the rows that have it.
-func (w *directWorker) findClosure() (weight int32) {
-	extent, lackingOne := w.extent, w.lackingOne[:len(w.extent)]
-	copy(extent, w.allRows)
-	clear(lackingOne)
-	for _, m := range w.premise {
-		for at, has := range w.columns.at(m)[:len(extent)] {
-			lackingOne[at] = lackingOne[at]&has | extent[at]&^has
-			extent[at] &= has
-		}
-	}
-	copy(w.conclusion, w.allAttributes)
-	for _, m := range w.premise {
-		w.conclusion[m/wordBits] &^= bit(m)
-	}
-	for at, x := range extent {
-		for ; x != 0; x &= x - 1 {
-			g := lowBit(at, x)
-			weight += w.hypergraphs.weights[g]
-			keepCommon(w.conclusion, w.rows.at(g))
-		}
-	}
-	return weight
-}
-
-// dropImpliedBySubsets takes from the conclusion what the premise implies without one of its attributes:
-// that is what the rows that lack only this attribute have too.
-func (w *directWorker) dropImpliedBySubsets() {
-	for _, m := range w.premise {
-		copy(w.implied, w.conclusion)
-		column, anyLeft := w.columns.at(m), true
-		for at := 0; at < len(column) && anyLeft; at++ {
-			for x := w.lackingOne[at] &^ column[at]; x != 0 && anyLeft; x &= x - 1 {
-				anyLeft = keepCommon(w.implied, w.rows.at(lowBit(at, x)))
-			}
-		}
-		for at, x := range w.implied {
-			w.conclusion[at] &^= x
-		}
-	}
-}
-
-// keepCommon intersects dst with a vector of its length, and reports whether anything is left.
-func keepCommon(dst, src []uint64) bool {
-	var left uint64
-	for at, x := range src[:len(dst)] {
-		dst[at] &= x
-		left |= dst[at]
-	}
-	return left != 0
 }
 
 // report yields a rule once for each way to choose an attribute of the original from each class of its premise.

@@ -143,57 +143,35 @@ func hasFewIrreducible(irreducible Set, width int) bool {
 // All implications follow from that one, and from rules between each other attribute and the irreducible ones that it implies.
 func basisOfReducible(r *run, k incidence, irreducible Set, basisOf func(k incidence, irreducible Set) []Rule) []Rule {
 	var complete []Rule
-	add := func(premise Set) (closure Set) {
-		extent := k.extent(premise, 0)
-		closure = k.closure(premise, extent)
-		complete = appendRule(r, complete, exactRule(premise, closure, extent.Len()))
-		return closure
-	}
 	r.withoutLimit(func() {
 		kept := irreducible.members()
 		for _, rule := range basisOf(incidenceOfColumns(k.columns(r).pick(r, kept), k.height()), span(0, len(kept))) {
-			add(setOfList(pick(kept, rule.Premise.members())))
+			complete = appendRule(r, complete, ruleFrom(k, setOfList(pick(kept, rule.Premise.members()))))
 		}
 		for m := range span(0, k.width()).Difference(irreducible).All() {
-			add(add(NewSet(m)).Intersection(irreducible))
+			for _, rule := range rulesOfReducible(k, m, irreducible) {
+				complete = appendRule(r, complete, rule)
+			}
 		}
 	})
-	return minimalRules(r, k, complete, nil)
+	return minimalRules(r, k, complete, false, nil)
 }
 
-// minimalRules returns the basis given some known rules, from any complete list of rules that lead to the closures of their premises.
-//
-// Each premise of that basis holds one of the list that has the same closure. So it goes by falling support, closes each premise
-// under the known rules and those kept for greater supports, and keeps the least of the sets that fall short of their closure.
-// That takes a closure for each rule, which suits few objects. With many, the engines are quicker.
-func minimalRules(r *run, k incidence, complete, known []Rule) (rules []Rule) {
-	r.withoutLimit(func() { complete = sortRules(r, complete, k.width()) })
-	c := closureOfRules(r, k.columns(r).sizes(), known)
-	follows := func(rule Rule) bool {
-		r.check()
-		return c.reaches(rule.Premise, sizeGoal(rule.Premise.Len()+rule.Conclusion.Len()))
-	}
-	for lo, hi := 0, 0; lo < len(complete); lo = hi {
-		var candidates []Rule
-		for ; hi < len(complete) && complete[hi].Support == complete[lo].Support; hi++ {
-			if rule := complete[hi]; !follows(rule) {
-				candidates = append(candidates, exactRule(c.set(), rule.Premise.Union(rule.Conclusion), rule.Support))
-			}
-		}
-		slices.SortFunc(candidates, func(a, b Rule) int { return a.Premise.Len() - b.Premise.Len() })
-		for _, rule := range candidates {
-			if !follows(rule) {
-				rules = appendRule(r, rules, rule)
-				c.addRule(implication{rule.Premise, rule.Conclusion})
-			}
-		}
-	}
-	return rules
+// ruleFrom returns the implication from a premise to all that it implies in a context.
+func ruleFrom(k incidence, premise Set) Rule {
+	extent := k.extent(premise, 0)
+	return exactRule(premise, k.closure(premise, extent), extent.Len())
+}
+
+// rulesOfReducible returns the rules from an attribute to the irreducible ones that it implies, and back.
+func rulesOfReducible(k incidence, m int, irreducible Set) [2]Rule {
+	rule := ruleFrom(k, NewSet(m))
+	return [2]Rule{rule, exactRule(rule.Conclusion.Intersection(irreducible), rule.Premise.Union(rule.Conclusion), rule.Support)}
 }
 
 // raceForBasis returns the basis given some known rules, from the engine that finishes first.
 func raceForBasis(r *run, k incidence, irreducible Set, known []Rule) []Rule {
-	byTransversals := func(r *run, found *atomic.Int64) []Rule { return pseudoIntents(r, k, irreducible, known, found) }
+	byTransversals := func(r *run, found *atomic.Int64) []Rule { return basisByTransversals(r, k, irreducible, known, found) }
 	if k.width() > maxVectorIndexes {
 		return byTransversals(r, new(atomic.Int64))
 	}
@@ -339,7 +317,7 @@ func basisGiven(r *run, k incidence, known []Rule) []Rule {
 	}
 	var canonical []Rule
 	r.withoutLimit(func() { canonical = basis(r, k, 0) })
-	return minimalRules(r, k, canonical, known)
+	return minimalRules(r, k, canonical, true, known)
 }
 
 // checkKnown returns rules as implications with their support in k. It fails if one does not hold.

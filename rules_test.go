@@ -59,7 +59,7 @@ func byConcepts(t *testing.T, k *Context, minSupport int) []Rule {
 // byTransversals runs the other engine, which PseudoIntents does not on every context.
 func byTransversals(t *testing.T, k *Context, opts *Options) []Rule {
 	return naiveOrder(must(execute(t.Context(), opts, func(r *run) []Rule {
-		return pseudoIntents(r, k.crosses, span(0, k.attributes.n), nil, new(atomic.Int64))
+		return basisByTransversals(r, k.crosses, span(0, k.attributes.n), nil, new(atomic.Int64))
 	})))
 }
 
@@ -81,6 +81,7 @@ func TestBasisAgreesWithOracle(t *testing.T) {
 		want, k, minSupport := naive.basis(), naive.context(), rng.IntN(4)
 		require.Equal(t, want, must(k.Basis(t.Context(), opts)))
 		require.Equal(t, want, naiveOrder(must(collect(k.PseudoIntents(t.Context(), opts)))))
+		require.Equal(t, want, byTransversals(t, k, opts))
 		require.Equal(t, withSupport(want, minSupport), byConcepts(t, k, minSupport))
 	})
 }
