@@ -546,8 +546,9 @@ type stratum struct {
 	*pairScreen
 	work    meter
 	members []int32
-	all     packedSets // as in the rows, over the members alone
-	sizes   []int32    // of each split, the larger side that is a condition or a conclusion
+	block   [wordBits]uint64 // scratch space
+	all     packedSets       // as in the rows, over the members alone
+	sizes   []int32          // of each split, the larger side that is a condition or a conclusion
 
 	// The partners are the splits that may be the second condition. The counts are with the split that they are tried with.
 	partners         []int32
@@ -576,11 +577,12 @@ func (w *stratum) pack(objects []uint64) {
 		w.work.spend(n)
 		members, band := w.members[min(word*wordBits, len(w.members)):], w.all.band(word/2)
 		for first := 0; first < n; first += wordBits {
-			var block [wordBits]uint64
+			block := &w.block
+			clear(block[:])
 			for at, g := range members[:min(len(members), wordBits)] {
 				block[at] = w.rows[g][first/wordBits]
 			}
-			transposeBlock(&block)
+			long.transposeBlock(block)
 			for at, x := range block[:min(n-first, wordBits)] {
 				band[first+at][word%2] = x
 			}

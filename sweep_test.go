@@ -273,7 +273,7 @@ func (in *sweepInput) calls() map[string]func() func() {
 	})
 
 	// These grow in the number of tables, or of relations.
-	many := min(in.k.objects.n/100+in.k.attributes.n/100, 300)
+	many := (in.k.objects.n + in.k.attributes.n) / 200
 	sweepOn(calls, func() fstest.MapFS {
 		folder := fstest.MapFS{}
 		for at := range many {
@@ -353,7 +353,7 @@ func (in *sweepInput) measure(prepare func() func()) (seconds, bytes float64, er
 	capped(func() { call = prepare() })
 	const enough = 10 * time.Millisecond
 	start, calls := time.Now(), 0.0
-	defer func() { seconds = time.Since(start).Seconds() / max(calls, 1) }()
+	defer func() { seconds = time.Since(start).Seconds() / max(calls, 1) }() // also for a call that fails
 	allocated := allocatedBy(func() {
 		for ; time.Since(start) < enough; calls++ {
 			capped(call)
