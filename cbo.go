@@ -488,10 +488,10 @@ func (n *vectorNode[V]) visit(s *searcher, i int) {
 	child.search(s, scratch, c)
 }
 
-// findHolders transposes the rows, as far as the children need them. That spares each child a look at all.
-func (n *vectorNode[V]) findHolders(r *run) {
-	bands, words := wordsFor(len(n.rows)), wordsFor(n.children[len(n.children)-1].attribute+1)
-	if len(n.children) < words {
+// findHolders transposes the rows, up to the last attribute of some children. That spares each child a look at all.
+func (n *vectorNode[V]) findHolders(r *run, children int, last int32) {
+	bands, words := wordsFor(len(n.rows)), wordsFor(last+1)
+	if children < words {
 		return
 	}
 	n.holders = resize(r, n.holders, words*bands)
@@ -621,7 +621,7 @@ func (n *vectorNode[V]) search(s *searcher, scratch *vectorScratch[V], self *vec
 	// The extensions are no longer needed, so the children can use the same scratch space.
 	n.holders = n.holders[:0]
 	if len(n.children) > 0 {
-		n.findHolders(s.r)
+		n.findHolders(s.r, len(n.children), n.children[len(n.children)-1].attribute)
 	}
 	if len(n.children) > 0 && s.walk(n, 0, len(n.children)) {
 		s.r.reserve(-bytesOf(n.rows) - bytesOf(n.holders) - bytesOf(n.children)) // it is shared, and left to the collector

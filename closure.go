@@ -26,23 +26,28 @@ import (
 // linear in their size. The function is safe for concurrent use.
 func ClosureUnder(rules []Rule) func(Set) Set {
 	// The index has tables by attribute, so attributes that lie far apart are numbered afresh.
-	r, sides := unbounded(), make(matrix, 0, 2*len(rules))
-	for _, rule := range rules {
-		sides = append(sides, rule.Premise, rule.Conclusion)
+	r, sides := unbounded(), make(matrix, 2*len(rules))
+	for i, rule := range rules {
+		sides[i], sides[len(rules)+i] = rule.Premise, rule.Conclusion
 	}
 	sides, original := sides.compact(r)
 	renumbered := len(original) > 0 && int(original[len(original)-1]) >= len(original)
 
+	// Rules with one premise are joined, as to index them one by one would take quadratic time.
+	premises, conclusions := sides[:len(rules)], newUnionBuilder(r, sides[len(rules):], len(original))
+	firsts, class := premises.distinct(r)
+	alike := group(r, class, len(firsts))
+
 	// With no context at hand, an attribute counts as frequent if many premises have it.
 	frequency := make([]int32, len(original))
-	for i := range rules {
-		for m := range sides[2*i].All() {
+	for _, i := range firsts {
+		for m := range premises[i].All() {
 			frequency[m]++
 		}
 	}
 	index := newRuleIndex(r, frequency)
-	for i := range rules {
-		index.addRule(implication{premise: sides[2*i], conclusion: sides[2*i+1]})
+	for c, i := range firsts {
+		index.addRule(implication{premises[i], conclusions.union(setOfList(alike.at(c)))})
 	}
 
 	pool := sync.Pool{New: func() any { return newRuleClosure(index) }}

@@ -196,14 +196,14 @@ type tiler struct {
 	r         *run
 	work      meter
 	k, wanted incidence
-	columns   [][]uint64 // of k, as bit vectors
+	columns   bitMatrix // of k
 	words     slab[placedWord]
 	arena     arena
 
 	// The state of a pass.
 	tiles     []tile
-	uncovered [][]uint64 // for each attribute, the objects of the wanted crosses that are in no tile yet
-	left      []int      // their number
+	uncovered bitMatrix // for each attribute, the objects of the wanted crosses that are in no tile yet
+	left      []int     // their number
 
 	// The tile that grows.
 	attributes []int32
@@ -216,16 +216,8 @@ type tiler struct {
 
 func newTiler(r *run, k, wanted incidence) *tiler {
 	words := wordsFor(k.height())
-	vectors := func() [][]uint64 {
-		r.reserve(int64(k.width()) * (int64(words)*sizeOf[uint64]() + sizeOf[[]uint64]()))
-		return slices.Collect(slices.Chunk(make([]uint64, k.width()*words), words))
-	}
-	t := &tiler{r: r, work: r.meter(), k: k, wanted: wanted, columns: vectors(), uncovered: vectors(),
-		left: allocate[int](r, k.width()), useful: allocate[uint64](r, words)}
-	for m, column := range k.columns(r) {
-		t.work.spend(column.Len())
-		column.addTo(t.columns[m])
-	}
+	t := &tiler{r: r, work: r.meter(), k: k, wanted: wanted, left: allocate[int](r, k.width()), useful: allocate[uint64](r, words)}
+	t.columns, t.uncovered = newBitMatrix(r, k.columns(r), k.height()), newBitMatrix(r, make(matrix, k.width()), k.height())
 	return t
 }
 
@@ -265,7 +257,7 @@ func (t *tiler) beginPass() {
 	t.tiles = make([]tile, 0, len(t.tiles))
 	for m, objects := range t.wanted.columns(t.r) {
 		t.work.spend(objects.Len())
-		objects.addTo(t.uncovered[m])
+		objects.addTo(t.uncovered.row(m))
 		t.left[m] = objects.Len()
 	}
 }
@@ -282,7 +274,7 @@ func (t *tiler) greedy(most int) []tile {
 		t.work.spend(len(t.left) + largest)
 		m := slices.Index(t.left, largest)
 		t.attributes, t.needed = append(t.attributes[:0], int32(m)), t.needed[:0]
-		t.grow(rows.union(rows.arena.copyWords(t.uncovered[m])))
+		t.grow(rows.union(rows.arena.copyWords(t.uncovered.row(m))))
 	}
 	return t.tiles
 }
@@ -378,7 +370,7 @@ func (t *tiler) chooseCandidate(area int) (best int32, mostGained int) {
 	kept := t.candidates[:0]
 	for _, m := range t.candidates {
 		t.work.spend(len(useful))
-		uncovered, column := t.uncovered[m], t.columns[m]
+		uncovered, column := t.uncovered.row(int(m)), t.columns.row(int(m))
 		gained, staying := 0, 0
 		for at, w := range t.objects {
 			gained += bits.OnesCount64(w.bits & uncovered[w.at])
@@ -401,7 +393,7 @@ func (t *tiler) chooseCandidate(area int) (best int32, mostGained int) {
 // countUncovered returns how many of the tile's objects have an uncovered cross at m, and marks them as useful.
 func (t *tiler) countUncovered(m int32) (n int) {
 	t.work.spend(len(t.objects))
-	uncovered, useful := t.uncovered[m], t.useful[:len(t.objects)]
+	uncovered, useful := t.uncovered.row(int(m)), t.useful[:len(t.objects)]
 	for at, w := range t.objects {
 		x := w.bits & uncovered[w.at]
 		useful[at] |= x
@@ -412,7 +404,7 @@ func (t *tiler) countUncovered(m int32) (n int) {
 
 func (t *tiler) allHave(objects shrinkingSet, m int32) bool {
 	t.work.spend(len(objects))
-	column := t.columns[m]
+	column := t.columns.row(int(m))
 	for _, w := range objects {
 		if w.bits&^column[w.at] != 0 {
 			return false
@@ -425,7 +417,7 @@ func (t *tiler) allHave(objects shrinkingSet, m int32) bool {
 func (t *tiler) addTile(objects shrinkingSet, attributes []int32) {
 	for _, m := range attributes {
 		t.work.spend(len(objects))
-		uncovered, covered := t.uncovered[m], 0
+		uncovered, covered := t.uncovered.row(int(m)), 0
 		for _, w := range objects {
 			covered += bits.OnesCount64(uncovered[w.at] & w.bits)
 			uncovered[w.at] &^= w.bits

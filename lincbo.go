@@ -352,6 +352,9 @@ func (w *basisWorker[V]) search(n *basisNode[V]) {
 	}
 }
 
+// fewExtensions is the most for which it does not pay to prepare anything at a node.
+const fewExtensions = 4
+
 // notOpen is what lastAdded returns for a set that is not reachable from the node.
 const notOpen = -1
 
@@ -401,7 +404,6 @@ func (w *basisWorker[V]) stopsShort(n *basisNode[V], j int32, set *V) bool {
 	closure, start := &n.extensions[j].closure, n
 	w.paths = w.paths[:0]
 	// With few extensions, it costs less to start from the parent's subtrees each time than to list the node's.
-	const fewExtensions = 4
 	if len(n.subtrees) == 0 && countBits(vectorSlice(&n.open)) <= fewExtensions {
 		start, w.paths = n.parent, append(w.paths, &n.tree)
 	}
@@ -528,6 +530,10 @@ func (w *basisWorker[V]) searchChild(n *basisNode[V], j int32, viable *V) bool {
 	child.subtrees = child.subtrees[:0]
 	child.project(w.r, &n.vectorNode, j, &open)
 	child.findExtensions(w.r, &open, child.extensions) // step 1, for every attribute at once
+	child.holders = child.holders[:0]
+	if children := countBits(vectorSlice(&open)); children > fewExtensions && len(child.rows) > wordBits/2 {
+		child.findHolders(w.r, children, j)
+	}
 	w.search(child)
 	return !child.tree.isEmpty()
 }

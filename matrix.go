@@ -1,7 +1,6 @@
 package fca
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 )
@@ -254,11 +253,45 @@ type bitMatrix struct {
 	stride int
 }
 
+func newBitMatrix(r *run, sets matrix, width int) bitMatrix {
+	b := bitMatrix{stride: wordsFor(width)}
+	r.reserve(sizeOf[uint64]() * int64(len(sets)) * int64(b.stride)) // before the product can overflow an int
+	b.words = make([]uint64, len(sets)*b.stride)
+	work := r.meter()
+	for i, set := range sets {
+		work.spend(1 + len(set.words()) + len(set.list()))
+		set.addTo(b.row(i))
+	}
+	return b
+}
+
 func (b bitMatrix) row(i int) []uint64 { return b.words[i*b.stride:][:b.stride] }
 
 // sets returns the n vectors as sets, which may share their memory.
 func (b bitMatrix) sets(r *run, n int) matrix {
 	return buildMatrix(r, n, func(a *arena, i int) Set { return a.ofWords(b.row(i)) })
+}
+
+// fillColumns works out the words of some columns of a table whose source is b. The others are left undefined.
+func (b bitMatrix) fillColumns(r *run, t *columnTable, columns []int32) {
+	stride, work := b.stride, r.meter()
+	t.words = resize(r, t.words, wordsFor(len(t.rows))*wordBits*stride)
+	wanted := make([]bool, stride) // for each block of 64 columns
+	for _, m := range columns {
+		wanted[m/wordBits] = true
+	}
+	for first := 0; first < len(t.rows); first += wordBits {
+		work.spend(wordBits * stride)
+		for w := range wanted {
+			if wanted[w] {
+				block := (*[wordBits]uint64)(t.words[first*stride+w*wordBits:])
+				for i, row := range t.rows[first:min(first+wordBits, len(t.rows))] {
+					block[i%wordBits] = b.words[int(row)*stride+w]
+				}
+				long.transposeBlock(block)
+			}
+		}
+	}
 }
 
 // transposeBits transposes n sets of indexes below width, in blocks of 64 × 64. It gets these from fill, which puts
@@ -700,133 +733,4 @@ func countingSort[I int | int32](r *run, parts, width int, count func(part int, 
 	r.eachLong(parts, func(part int) { place(part, next[part], items) })
 	r.reserve(-int64(parts) * bytesOf(next[0]))
 	return lists{start, items}
-}
-
-// A bitTable holds sets as bit vectors of one length.
-type bitTable struct {
-	words  []uint64
-	stride int
-}
-
-func newBitTable(r *run, sets matrix, width int) bitTable {
-	t := bitTable{stride: wordsFor(width)}
-	r.reserve(sizeOf[uint64]() * int64(len(sets)) * int64(t.stride)) // before the product can overflow an int
-	t.words = make([]uint64, len(sets)*t.stride)
-	for i, set := range sets {
-		r.tick(i)
-		set.addTo(t.at(int32(i)))
-	}
-	return t
-}
-
-func (t bitTable) at(i int32) []uint64 { return t.words[int(i)*t.stride:][:t.stride] }
-
-// A columnTable is the transpose of some rows of a bitTable. A search that drops rows as it goes
-// keeps its sets of them short by making a new table now and then, of those that are left.
-type columnTable struct {
-	source *bitTable
-	rows   []int32  // for each bit, its row in the source
-	words  []uint64 // for each 64 rows, a word for each column
-}
-
-// A rowWord is some of 64 rows of a columnTable, and where their words begin. A list of these is a set of rows.
-type rowWord struct {
-	bits   uint64
-	offset int
-}
-
-func countRows(set []rowWord) (n int) {
-	for _, word := range set {
-		n += bits.OnesCount64(word.bits)
-	}
-	return n
-}
-
-// rowsOf returns the rows in the source that the bits of a word stand for.
-func (t *columnTable) rowsOf(word rowWord) []int32 { return t.rows[word.offset/t.source.stride:] }
-
-// appendRange appends the set of the rows from lo up to hi.
-func (t *columnTable) appendRange(set []rowWord, lo, hi int) []rowWord {
-	for lo < hi {
-		count := min(hi-lo, wordBits-lo%wordBits)
-		set = append(set, rowWord{math.MaxUint64 >> (wordBits - count) << (lo % wordBits), lo / wordBits * wordBits * t.source.stride})
-		lo += count
-	}
-	return set
-}
-
-// adopt gives the next bits to a set of rows of another table, and appends the new set to dst, which may be set[:0].
-func (t *columnTable) adopt(dst []rowWord, other *columnTable, set []rowWord) []rowWord {
-	rows, first := t.rows, len(t.rows)
-	for _, word := range set {
-		old := other.rowsOf(word)
-		for x := word.bits; x != 0; x &= x - 1 {
-			rows = append(rows, old[bits.TrailingZeros64(x)])
-		}
-	}
-	t.rows = rows
-	return t.appendRange(dst, first, len(rows))
-}
-
-// fill works out the words of some columns. Those of the others are left undefined.
-func (t *columnTable) fill(r *run, columns []int32) {
-	stride, work := t.source.stride, r.meter()
-	t.words = resize(r, t.words, wordsFor(len(t.rows))*wordBits*stride)
-	wanted := make([]bool, stride) // for each block of 64 columns
-	for _, m := range columns {
-		wanted[m/wordBits] = true
-	}
-	for first := 0; first < len(t.rows); first += wordBits {
-		work.spend(wordBits * stride)
-		for b := range wanted {
-			if wanted[b] {
-				block := (*[wordBits]uint64)(t.words[first*stride+b*wordBits:])
-				for i, row := range t.rows[first:min(first+wordBits, len(t.rows))] {
-					block[i%wordBits] = t.source.words[int(row)*stride+b]
-				}
-				long.transposeBlock(block)
-			}
-		}
-	}
-}
-
-// What meeting looks for: a row in which a column is present, or one from which it is absent.
-const (
-	present uint64 = 0
-	absent  uint64 = math.MaxUint64
-)
-
-// meeting returns a bit for each of 1 to 64 columns, which is set if it is present in, or absent from, some row of a set.
-func (t *columnTable) meeting(columns []int32, set []rowWord, how uint64) uint64 {
-	return t.meetingEach(columns, set, []int32{int32(len(set))}, how)
-}
-
-// meetingEach is meeting for each of several sets at once, which stand one after another and end at some places. None is empty.
-func (t *columnTable) meetingEach(columns []int32, sets []rowWord, ends []int32, how uint64) uint64 {
-	left, start := uint64(math.MaxUint64)>>(uint(wordBits-len(columns))%wordBits), int32(0)
-	for _, end := range ends {
-		// The first word settles most columns. The others are read only for the rest.
-		first, found := sets[start], uint64(0)
-		words, none := t.words[first.offset:], how&first.bits
-		for i := len(columns) - 1; i >= 0; i-- {
-			found = 2*found + uint64(oneIf(words[columns[i]]&first.bits != none))
-		}
-		for at := start + 1; at < end && left&^found != 0; at++ {
-			for x, next := left&^found, sets[at]; x != 0; x &= x - 1 {
-				word := t.words[next.offset+int(columns[bits.TrailingZeros64(x)])]
-				found |= x & -x & -uint64(oneIf((word^how)&next.bits != 0))
-			}
-		}
-		left, start = left&found, end
-	}
-	return left
-}
-
-// havingAny returns those of some rows that have any of some columns.
-func (t *columnTable) havingAny(rows rowWord, columns []int32) (some uint64) {
-	words := t.words[rows.offset:]
-	for _, m := range columns {
-		some |= words[m]
-	}
-	return some & rows.bits
 }

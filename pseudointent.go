@@ -207,7 +207,7 @@ func complements(r *run, whole Set, others matrix) matrix {
 // premiseTables are the hypergraphs of step 1, with their rows and columns as bit vectors.
 type premiseTables struct {
 	*premiseHypergraphs
-	rowBits, columnBits    bitTable
+	rowBits, columnBits    bitMatrix
 	allRows, allAttributes []uint64
 	support                []int32 // of each attribute
 }
@@ -215,7 +215,7 @@ type premiseTables struct {
 func newPremiseTables(r *run, k incidence, vertices Set, minSupport int) *premiseTables {
 	h := newPremiseHypergraphs(r, k.rows(r), k.width(), vertices, minSupport)
 	t := &premiseTables{premiseHypergraphs: h, support: k.columns(r).sizes()}
-	t.rowBits, t.columnBits = newBitTable(r, h.rows, h.width), newBitTable(r, h.columns, len(h.rows))
+	t.rowBits, t.columnBits = newBitMatrix(r, h.rows, h.width), newBitMatrix(r, h.columns, len(h.rows))
 	t.allRows, t.allAttributes = span(0, len(h.rows)).toWords(t.columnBits.stride), span(0, h.width).toWords(t.rowBits.stride)
 	return t
 }
@@ -243,7 +243,7 @@ func (p *premiseProbe) findClosure(premise Set) (weight int32) {
 	copy(extent, p.allRows)
 	clear(lackingOne)
 	for _, m := range p.premise {
-		for at, has := range p.columnBits.at(m)[:len(extent)] {
+		for at, has := range p.columnBits.row(int(m))[:len(extent)] {
 			lackingOne[at] = lackingOne[at]&has | extent[at]&^has
 			extent[at] &= has
 		}
@@ -256,7 +256,7 @@ func (p *premiseProbe) findClosure(premise Set) (weight int32) {
 		for ; x != 0; x &= x - 1 {
 			g := lowBit(at, x)
 			weight += p.weights[g]
-			keepCommon(p.conclusion, p.rowBits.at(g))
+			keepCommon(p.conclusion, p.rowBits.row(int(g)))
 		}
 	}
 	return weight
@@ -267,10 +267,10 @@ func (p *premiseProbe) findClosure(premise Set) (weight int32) {
 func (p *premiseProbe) dropImpliedBySubsets() {
 	for _, m := range p.premise {
 		copy(p.implied, p.conclusion)
-		column, anyLeft := p.columnBits.at(m), true
+		column, anyLeft := p.columnBits.row(int(m)), true
 		for at := 0; at < len(column) && anyLeft; at++ {
 			for x := p.lackingOne[at] &^ column[at]; x != 0 && anyLeft; x &= x - 1 {
-				anyLeft = keepCommon(p.implied, p.rowBits.at(lowBit(at, x)))
+				anyLeft = keepCommon(p.implied, p.rowBits.row(int(lowBit(at, x))))
 			}
 		}
 		for at, x := range p.implied {
@@ -306,10 +306,10 @@ func (p *premiseProbe) isNeeded(i int) bool {
 		for _, other := range p.others {
 			p.implied[other/wordBits] |= bit(other) * uint64(oneIf(p.rank(other) > p.rank(m)))
 		}
-		hasRow, column := false, p.columnBits.at(m)
+		hasRow, column := false, p.columnBits.row(int(m))
 		for at := 0; at < len(column) && !hasRow; at++ {
 			for x := p.lackingOne[at] &^ column[at]; x != 0 && !hasRow; x &= x - 1 {
-				row := p.rowBits.at(lowBit(at, x))
+				row := p.rowBits.row(int(lowBit(at, x)))
 				hasRow = !hasBit(row, i-1) && firstExcess(p.implied, row) == len(row)
 			}
 		}

@@ -142,6 +142,7 @@ func hasFewIrreducible(irreducible Set, width int) bool {
 // basisOfReducible returns the canonical basis of a clarified context, given a way to that of its irreducible attributes.
 // All implications follow from that one, and from rules between each other attribute and the irreducible ones that it implies.
 func basisOfReducible(r *run, k incidence, irreducible Set, basisOf func(k incidence, irreducible Set) []Rule) []Rule {
+	k.rows(r) // closure needs them, and could not be cancelled while it works them out
 	var complete []Rule
 	r.withoutLimit(func() {
 		kept := irreducible.members()
@@ -215,17 +216,7 @@ func clarifyColumns(r *run, k incidence, minSupport int) *clarification {
 
 // irreducible returns the attributes of k whose column is not the intersection of others.
 func (c *clarification) irreducible() Set {
-	columns, irreducible := c.k.columns(c.r), sequence(0, c.k.width())
-	c.k.rows(c.r) // closure needs them, and could not be cancelled while it works them out
-	c.r.each("", len(columns), costlyGrain, func() func(int) {
-		return func(m int) {
-			implied := c.k.closure(NewSet(m), columns[m]).Difference(NewSet(m))
-			if c.k.extent(implied, columns[m].Len()) == columns[m] {
-				irreducible[m] = -1
-			}
-		}
-	})
-	return setOfList(slices.DeleteFunc(irreducible, func(m int32) bool { return m < 0 }))
+	return setOfList(firstIrreducibles(c.r, c.k.columns(c.r), c.k.height()))
 }
 
 // isWhole reports whether nothing was set aside.
@@ -307,12 +298,8 @@ func (k *Context) BasisGiven(ctx context.Context, known []Rule, opts *Options) (
 // basisGiven is basis with known rules. These tell equal columns apart, so the engines need all attributes,
 // or else the rules are brought in afterwards.
 func basisGiven(r *run, k incidence, known []Rule) []Rule {
-	c := clarifyColumns(r, k, 0)
-	var firsts []int32
-	for at := range c.irreducible().All() {
-		firsts = append(firsts, c.classes[at].first())
-	}
-	if irreducible := setOfList(firsts); !hasFewIrreducible(irreducible, k.width()) {
+	irreducible := setOfList(firstIrreducibles(r, k.columns(r), k.height()))
+	if !hasFewIrreducible(irreducible, k.width()) {
 		return raceForBasis(r, k, irreducible, known)
 	}
 	var canonical []Rule

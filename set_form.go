@@ -482,3 +482,91 @@ func vectorMeets[V vector](a, b *V) bool {
 func appendVector[V vector](list []int32, v *V) []int32 { return appendBits(list, vectorSlice(v)) }
 
 func vectorSlice[V vector](v *V) []uint64 { return sliceAt(&(*v)[0], len(*v)) }
+
+// A columnTable is the transpose of some rows of a matrix of bits, its source. A search that drops rows as it goes
+// keeps its sets of them short by making a new table now and then, of those that are left.
+type columnTable struct {
+	rows   []int32  // for each bit, its row in the source
+	words  []uint64 // for each 64 rows, a word for each column
+	stride int      // the words in a row of the source
+}
+
+// A rowWord is some of 64 rows of a columnTable, and where their words begin. A list of these is a set of rows.
+type rowWord struct {
+	bits   uint64
+	offset int
+}
+
+func countRows(set []rowWord) (n int) {
+	for _, word := range set {
+		n += bits.OnesCount64(word.bits)
+	}
+	return n
+}
+
+// rowsOf returns the rows in the source that the bits of a word stand for.
+func (t *columnTable) rowsOf(word rowWord) []int32 { return t.rows[word.offset/t.stride:] }
+
+// appendRange appends the set of the rows from lo up to hi.
+func (t *columnTable) appendRange(set []rowWord, lo, hi int) []rowWord {
+	for lo < hi {
+		count := min(hi-lo, wordBits-lo%wordBits)
+		set = append(set, rowWord{math.MaxUint64 >> (wordBits - count) << (lo % wordBits), lo / wordBits * wordBits * t.stride})
+		lo += count
+	}
+	return set
+}
+
+// adopt gives the next bits to a set of rows of another table, and appends the new set to dst, which may be set[:0].
+func (t *columnTable) adopt(dst []rowWord, other *columnTable, set []rowWord) []rowWord {
+	rows, first := t.rows, len(t.rows)
+	for _, word := range set {
+		old := other.rowsOf(word)
+		for x := word.bits; x != 0; x &= x - 1 {
+			rows = append(rows, old[bits.TrailingZeros64(x)])
+		}
+	}
+	t.rows = rows
+	return t.appendRange(dst, first, len(rows))
+}
+
+// What meeting looks for: a row in which a column is present, or one from which it is absent.
+const (
+	present uint64 = 0
+	absent  uint64 = math.MaxUint64
+)
+
+// meeting returns a bit for each of 1 to 64 columns, which is set if it is present in, or absent from, some row of a set.
+func (t *columnTable) meeting(columns []int32, set []rowWord, how uint64) uint64 {
+	return t.meetingEach(columns, set, []int32{int32(len(set))}, how)
+}
+
+// meetingEach is meeting for each of several sets at once, which stand one after another and end at some places. None is empty.
+func (t *columnTable) meetingEach(columns []int32, sets []rowWord, ends []int32, how uint64) uint64 {
+	left, start := uint64(math.MaxUint64)>>(uint(wordBits-len(columns))%wordBits), int32(0)
+	for _, end := range ends {
+		// The first word settles most columns. The others are read only for the rest.
+		first, found := sets[start], uint64(0)
+		words, none := t.words[first.offset:], how&first.bits
+		for i := len(columns) - 1; i >= 0; i-- {
+			found = 2*found + uint64(oneIf(words[columns[i]]&first.bits != none))
+		}
+		for at := start + 1; at < end && left&^found != 0; at++ {
+			for x, next := left&^found, sets[at]; x != 0; x &= x - 1 {
+				word := t.words[next.offset+int(columns[bits.TrailingZeros64(x)])]
+				found |= x & -x & -uint64(oneIf((word^how)&next.bits != 0))
+			}
+		}
+		left, start = left&found, end
+	}
+	return left
+}
+
+// havingAny returns those of some rows that have any of some columns.
+func (t *columnTable) havingAny(rows rowWord, columns []int32) (some uint64) {
+	words := t.words[rows.offset:]
+	for _, m := range columns {
+		some |= words[m]
+	}
+	return some & rows.bits
+}

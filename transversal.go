@@ -39,8 +39,9 @@ func MinimalTransversals(ctx context.Context, edges []Set, opts *Options) (iter.
 type hypergraph struct {
 	r        *run
 	edges    matrix
-	bounds   bounds  // over these vertices, or zero; only the dense search uses them
-	vertices []int32 // for each vertex, the caller's number for it
+	bounds   bounds    // over these vertices, or zero; only the dense search uses them
+	rows     bitMatrix // for the dense search: the edges, and then the bounds
+	vertices []int32   // for each vertex, the caller's number for it
 	results  *resultSink[Set]
 }
 
@@ -121,17 +122,17 @@ func (n *denseNode) bytes() int64 {
 }
 
 func listDense(h *hypergraph) {
-	rows := newBitTable(h.r, slices.Concat(h.edges, h.bounds.sets), len(h.vertices))
+	h.rows = newBitMatrix(h.r, slices.Concat(h.edges, h.bounds.sets), len(h.vertices))
 	newWorker := func(w *walker[*denseWorker]) *denseWorker {
 		return &denseWorker{hypergraph: h, walker: w, buffer: newResultBuffer(h.results, w)}
 	}
 	walkTree(h.r, h.results.items, newWorker, func(w *denseWorker) {
 		edges, end := len(h.edges), len(h.edges)+len(h.bounds.sets)
-		root := &denseNode{candidates: sequence(0, len(h.vertices)), ownTable: columnTable{rows: sequence(0, end), source: &rows}}
+		root := &denseNode{candidates: sequence(0, len(h.vertices)), ownTable: columnTable{rows: sequence(0, end), stride: h.rows.stride}}
 		t := &root.ownTable
 		root.table, root.uncovered, root.bounds = t, t.appendRange(nil, 0, edges), t.appendRange(nil, edges, end)
 		h.r.reserve(root.bytes())
-		t.fill(h.r, root.candidates)
+		h.rows.fillColumns(h.r, t, root.candidates)
 		w.search(root, root.candidates)
 	})
 }
@@ -373,7 +374,7 @@ func (w *denseWorker) shrinkTable(n *denseNode) {
 		return
 	}
 	t, before := &n.ownTable, n.bytes()
-	t.source, t.rows = n.table.source, slices.Grow(t.rows[:0], count)
+	t.stride, t.rows = w.rows.stride, slices.Grow(t.rows[:0], count)
 	n.uncovered = t.adopt(n.uncovered[:0], n.table, n.uncovered)
 	n.bounds = t.adopt(n.bounds[:0], n.table, n.bounds)
 	old, start := append(w.units[:0], n.critical...), int32(0) // a copy, as a list may come to need one more word
@@ -383,7 +384,7 @@ func (w *denseWorker) shrinkTable(n *denseNode) {
 		n.ends[at], start = int32(len(n.critical)), end
 	}
 	w.r.reserve(n.bytes() - before)
-	t.fill(w.r, n.candidates)
+	w.rows.fillColumns(w.r, t, n.candidates)
 	n.table = t
 }
 
@@ -679,11 +680,10 @@ func (n *sparseNode) bring(w *sparseWorker, branch int) {
 		w.leave(entry)
 		w.undo(entry.mark)
 	}
-	if n.parent != nil {
-		n.parent.bring(w, n.parentBranch)
-	}
 	before := w.mark()
 	if n.parent != nil {
+		n.parent.bring(w, n.parentBranch)
+		before = w.mark()
 		w.allow(n.parentBranch)
 		w.choose(n.parent.branches[n.parentBranch])
 	}
