@@ -95,12 +95,15 @@ func hasShortRows(r *run, k incidence) bool {
 
 // intentsByRows takes steps 1 and 2 for short rows, with all object concepts. It merges equal rows first.
 func intentsByRows(r *run, k incidence, attributes bool) *intentFamily {
-	objects, rowOf := k.rows(r).firstsBySize(r)
+	all := k.rows(r)
+	objects, rowOf := all.firstsBySize(r)
 	intents := newMatrix(r, len(objects)+k.width()) // for now the rows, with room for the closures
 	rows := intents[:len(objects)]
-	for row, g := range objects {
-		rows[row] = k.rows(r)[g]
-	}
+	r.eachRange(len(rows), func(lo, hi int) {
+		for row := lo; row < hi; row++ {
+			rows[row] = all[objects[row]]
+		}
+	})
 	columns := rows.transpose(r, k.width())
 	firsts, columnOf := columns.distinct(r)
 

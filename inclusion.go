@@ -10,7 +10,8 @@ import (
 
 // This file orders a family of sets by inclusion. The proper supersets of a set are found by elimination:
 //
-//  1. The candidates are the larger sets that hold its rarest element, and pass a quick filter for the others.
+//  1. The candidates are the larger sets that hold one of its elements, and pass a quick filter for the others.
+//     For a short set in a family that is not very sparse, the filter is exact and step 2 needs no test.
 //  2. Test the smallest candidate that is not proven yet. If it lacks an element, drop all candidates that
 //     lack this element at once. In long sets, that does most when rare elements come first.
 //  3. If it lacks none, it is a cover: a set in between would be smaller, and have proven it already.
@@ -28,7 +29,8 @@ type inclusion struct {
 	// The holders of an element are the sets that hold it. They are plain vectors, unless that takes too much memory.
 	holderBits bitMatrix
 	holderSets matrix
-	signatures []uint64 // of the sets, beside holderSets
+	signatures []uint64 // with holderSets, the elements of each set modulo 64
+	rarest     []int32  // and its element with the fewest holders
 
 	// principal, unless nil, has for each set an element whose holders are known to include the set, or -1.
 	principal []int32
@@ -37,6 +39,8 @@ type inclusion struct {
 	larger []int32                  // for each set, the first that is larger
 	covers [][]int32                // its least proper supersets, ascending
 	above  []atomic.Pointer[uint64] // its proper supersets if they are stored; see store
+
+	mayHaveAbove []uint64 // a bit for each set, which is clear only if it has no proper superset
 
 	room atomic.Int64 // bytes left for above
 }
@@ -52,14 +56,21 @@ func newInclusion(r *run, sets matrix, width int) *inclusion {
 			o.larger[i] = o.larger[i+1]
 		}
 	}
+	o.mayHaveAbove = span(0, n).toWords(wordsFor(len(sets)))
 	if sets.suitsBits(width) {
 		o.holderBits = transposeBits(r, len(sets), width, sets.fillBlocks)
 		return o
 	}
-	o.holderSets, o.signatures = sets.transposeLists(r, width), allocate[uint64](r, len(sets))
+	o.holderSets, o.signatures, o.rarest = sets.transposeLists(r, width), allocate[uint64](r, len(sets)), allocate[int32](r, len(sets))
+	counts := o.holderSets.sizes()
 	r.eachRange(len(sets), func(lo, hi int) {
+		var buffer []int32
 		for i := lo; i < hi; i++ {
-			o.signatures[i] = sets[i].signature()
+			signature, rarest := uint64(0), uint64(math.MaxUint64) // the number of holders, and then the element
+			for _, e := range sets[i].membersIn(&buffer) {
+				signature, rarest = signature|bit(e), min(rarest, uint64(counts[e])<<32|uint64(e))
+			}
+			o.signatures[i], o.rarest[i] = signature, int32(rarest)
 		}
 	})
 	return o
@@ -149,6 +160,9 @@ func (o *inclusion) findCovers(stage string, visit func(i int32, s *supersets)) 
 // coverSets follows findCovers or findOrder. It puts the covers in a matrix of empty sets, with a new number for
 // each set. It overwrites the lists.
 func (o *inclusion) coverSets(sets matrix, number []int32) matrix {
+	for i := range o.above {
+		o.mayHaveAbove[i/wordBits] &^= uint64(oneIf(o.above[i].Load() == &noSupersets)) << (i % wordBits)
+	}
 	o.eachSet("", len(o.larger), func(s *supersets, i int32) {
 		covers := o.covers[i]
 		if o.isPrincipal(i) {
@@ -187,7 +201,6 @@ type supersets struct {
 	covers  []int32
 	excess  excess
 	list    []int32    // scratch
-	common  []uint64   // scratch
 	spare   *supersets // for a cover whose supersets are not stored
 }
 
@@ -209,10 +222,20 @@ const (
 // find finds the proper supersets of set i.
 func (s *supersets) find(i int32, wanted want) {
 	exact := s.start(i)
-	if exact && wanted == wantAll {
-		return
+	for _, w := range s.nonzero { // only these words of proven count
+		s.proven[w] = 0
 	}
-	set, found, proven := s.sets[i], s.found, s.proven
+	switch {
+	case !exact || wanted == wantExcess:
+		s.testCandidates(s.sets[i], exact, wanted)
+	case wanted == wantCovers:
+		s.pickCovers(s.sets[i])
+	}
+}
+
+// testCandidates takes steps 2 and 3 for a set. The flag tells that all candidates will pass.
+func (s *supersets) testCandidates(set Set, exact bool, wanted want) {
+	found, proven := s.found, s.proven
 	for at := 0; at < len(s.nonzero); {
 		w := s.nonzero[at]
 		unproven := found[w] &^ proven[w]
@@ -221,11 +244,6 @@ func (s *supersets) find(i int32, wanted want) {
 			continue
 		}
 		j := lowBit(w, unproven)
-		isLargest := int(j) >= len(s.larger)
-		if exact && isLargest && wanted == wantCovers { // then so are all that follow, and they prove no others
-			s.coverUnproven(at)
-			return
-		}
 		if !exact {
 			if lacked := set.firstOutside(s.sets[j]); lacked >= 0 {
 				found[w] &^= bit(j)
@@ -238,64 +256,127 @@ func (s *supersets) find(i int32, wanted want) {
 		}
 		proven[w] |= bit(j)
 		s.covers = append(s.covers, j)
-		if !isLargest {
-			s.proveAbove(j, wanted)
+		if int(j) < len(s.above) {
+			s.proveAbove(j, Set{}, wanted)
 		}
 	}
 }
 
-// coverUnproven takes all candidates that are not proven as covers, from nonzero word at on.
-func (s *supersets) coverUnproven(at int) {
-	covers := s.covers
-	for _, w := range s.nonzero[at:] {
-		for x := s.found[w] &^ s.proven[w]; x != 0; x &= x - 1 {
+// pickCovers is step 3 alone, where all candidates are supersets of a set.
+func (s *supersets) pickCovers(set Set) {
+	found, proven, covers := s.found, s.proven, s.covers
+	for _, w := range s.nonzero {
+		var provers uint64 // covers, though they may have proven themselves
+		for x := found[w] & s.mayHaveAbove[w] &^ proven[w]; x != 0; x &= (x - 1) &^ proven[w] {
+			provers |= x & -x
+			s.proveAbove(lowBit(w, x), set, wantCovers)
+		}
+		for x := found[w]&^proven[w] | provers; x != 0; x &= x - 1 {
 			covers = append(covers, lowBit(w, x))
 		}
 	}
 	s.covers = covers
 }
 
-// mostFilterElements bounds the elements of a set that step 1 looks at.
-const mostFilterElements = 64
+// shortSet is the most elements that the filter of step 1 takes at once.
+const shortSet = 64
 
 // start makes the candidates for set i (step 1), and reports whether all of them are known to be supersets.
 func (s *supersets) start(i int32) (exact bool) {
 	for _, w := range s.nonzero {
-		s.found[w], s.proven[w] = 0, 0
+		s.found[w] = 0
 	}
 	s.nonzero, s.covers = s.nonzero[:0], s.covers[:0]
 	if int(i) >= len(s.larger) {
 		return true
 	}
-	from := s.larger[i]
-	if s.sets[i].Len() == 0 {
+	// Take the holders of one element. That is exact if they are known to hold the others.
+	set, from := s.sets[i], s.larger[i]
+	var first int32
+	switch {
+	case set.Len() == 0:
 		s.add(sequence(int(from), len(s.sets)))
 		return true
+	case s.isPrincipal(i):
+		first, exact = s.principal[i], true
+	case s.holderSets != nil:
+		first, exact = s.rarest[i], set.Len() == 1
+	default:
+		first, exact = set.first(), set.Len() == 1
 	}
-	var elements []int32
-	if s.isPrincipal(i) {
-		elements, exact = s.principal[i:i+1], true
-	} else {
-		elements = s.sets[i].firstMembers(mostFilterElements, &s.list)
-		exact = len(elements) == s.sets[i].Len()
-	}
-	first := elements[0]
-	if s.holderSets != nil {
-		rarest := uint64(math.MaxUint64) // the number of its holders, and then the element
-		for _, e := range elements {
-			rarest = min(rarest, uint64(s.holderSets[e].size)<<32|uint64(e))
+
+	// Keep the larger ones, and filter them: a list by signatures, and a vector by the holders of more elements.
+	words := s.holderWords(first)
+	if words == nil {
+		if holders := s.holderSets[first].list(); exact {
+			s.add(seek(holders, from))
+		} else {
+			s.add(s.matching(holders, from, s.signatures[i]))
 		}
-		first = int32(rarest)
-	}
-	if words := s.holderWords(first); words != nil {
-		return s.startWithWords(from, words, elements) && exact
-	}
-	if len(elements) == 1 {
-		s.add(seek(s.holderSets[first].list(), from))
 		return exact
 	}
-	s.add(s.matching(s.holderSets[first].list(), from, s.signatures[i]))
-	return false
+	lo := int(from / wordBits)
+	if lo >= len(words) {
+		return true
+	}
+	found := s.found[lo:len(words)]
+	copy(found, words[lo:])
+	found[0] &^= bit(from) - 1
+	if !exact && s.holderSets == nil {
+		exact = s.filterByBits(set, lo)
+	} else if !exact {
+		exact = s.filterBySets(set, lo, len(words))
+	}
+	s.nonzero = s.nonzero[:long.listNonzero(s.nonzero[:cap(s.nonzero)], found, int32(lo))]
+	return exact
+}
+
+// filterByBits keeps the candidates, from word lo on, that hold the elements of a set. It goes on with the next
+// few as long as that drops enough candidates, and reports whether it has taken all.
+func (s *supersets) filterByBits(set Set, lo int) (all bool) {
+	found, holders := s.found[lo:], s.holderBits
+	if !set.dense || set.Len() <= shortSet {
+		elements := set.membersIn(&s.list)
+		long.meetRows(found, holders.words[lo:], holders.stride, elements[:min(len(elements), shortSet)], false)
+		return len(elements) <= shortSet
+	}
+	const wordsPerTest = 32 // a round over so many words costs as much as a test that fails
+	for w, words, left := 0, set.words(), math.MaxInt; w < len(words); {
+		elements := s.list[:0]
+		for ; w < len(words) && len(elements) < shortSet/2; w++ {
+			for x := words[w]; x != 0; x &= x - 1 {
+				elements = append(elements, lowBit(w, x))
+			}
+		}
+		s.list = elements
+		long.meetRows(found, holders.words[lo:], holders.stride, elements, false)
+		before := left
+		left = long.countCommonBits(found, found)
+		if left == 0 || before-left <= len(found)/wordsPerTest {
+			return left == 0 || w == len(words)
+		}
+	}
+	return true
+}
+
+// filterBySets is filterByBits for the words from lo up to hi, and those of the first elements whose holders are dense.
+func (s *supersets) filterBySets(set Set, lo, hi int) (all bool) {
+	elements := set.membersIn(&s.list)
+	all = len(elements) <= shortSet
+	for _, e := range elements[:min(len(elements), shortSet)] {
+		words := s.holderSets[e].words()
+		if words == nil {
+			all = false
+			continue
+		}
+		end := max(lo, min(hi, len(words)))
+		clear(s.found[end:hi])
+		hi, words = end, words[min(lo, len(words)):]
+		if long.andFour(s.found[lo:hi], words, words, words, words) == 0 {
+			return true
+		}
+	}
+	return all
 }
 
 // matching returns the sets of an ascending list, from one on, whose signatures include a given one.
@@ -309,51 +390,6 @@ func (s *supersets) matching(list []int32, from int32, signature uint64) []int32
 		}
 	}
 	return kept[n:]
-}
-
-// startWithWords starts with the sets in a vector, from one on. As long as many words are left, it drops those that
-// lack one of some elements. It reports whether it has done so for all.
-func (s *supersets) startWithWords(from int32, vector []uint64, elements []int32) (all bool) {
-	lo := int(from / wordBits)
-	if lo >= len(vector) {
-		return true
-	}
-	found := s.found[lo:len(vector)]
-	copy(found, vector[lo:])
-	all = true
-	for rest := elements; len(rest) > 0 && len(elements) > 1; {
-		var four [4][]uint64
-		n := len(found)
-		for at := range four {
-			words := s.holderWords(rest[min(at, len(rest)-1)])
-			if words == nil {
-				words, all = vector, false
-			}
-			four[at] = words[min(lo, len(words)):]
-			n = min(n, len(four[at]))
-		}
-		if n < len(found) {
-			clear(found[n:])
-		}
-		found, rest = found[:n], rest[min(len(rest), 4):]
-		left := long.andFour(found, four[0], four[1], four[2], four[3])
-		if left == 0 {
-			return true
-		}
-		const wordsPerTest = 64 // a test of one candidate costs about as much as a pass over so many
-		if len(rest) > 0 && left*wordsPerTest < len(found) {
-			all = false
-			break
-		}
-	}
-	found[0] &^= bit(from) - 1
-	nonzero, n := s.nonzero[:cap(s.nonzero)], 0
-	for w, x := range found {
-		nonzero[n] = int32(lo + w)
-		n += oneIf(x != 0)
-	}
-	s.nonzero = nonzero[:n]
-	return all
 }
 
 // add adds an ascending list of candidates that lie past the nonzero words.
@@ -370,8 +406,8 @@ func (s *supersets) add(list []int32) {
 	s.nonzero = nonzero[:n]
 }
 
-// eliminate drops the candidates that are not among the holders of an element, from nonzero word at on.
-// It leaves some to be tested where that is quicker.
+// eliminate drops the candidates that lack an element, from nonzero word at on. It leaves some to be tested where
+// that is quicker.
 func (s *supersets) eliminate(at int, e int32) {
 	found, nonzero := s.found, s.nonzero[at:]
 	if words := s.holderWords(e); words != nil {
@@ -408,13 +444,14 @@ func (s *supersets) eliminate(at int, e int32) {
 	s.add(kept)
 }
 
-// proveAbove marks the supersets of set j. If they are not stored, it finds them again where covers are wanted.
-func (s *supersets) proveAbove(j int32, wanted want) {
+// proveAbove marks the candidates that include set j, given some elements that all are known to hold.
+// If the supersets of j are not stored, it finds them again where covers are wanted.
+func (s *supersets) proveAbove(j int32, held Set, wanted want) {
 	proven, header := s.proven, s.above[j].Load()
 	switch {
 	case header == &noSupersets:
 	case header == &byHolders:
-		s.proveByHolders(j)
+		s.proveByHolders(j, held)
 	case header != nil && *header&isPlaced == 0:
 		above := sliceAt(header, *header)[1:]
 		long.orWords(proven[j/wordBits:][:len(above)], above)
@@ -434,23 +471,20 @@ func (s *supersets) proveAbove(j int32, wanted want) {
 	}
 }
 
-// proveByHolders marks the supersets of a set that is principal, or has at most four elements whose holders are plain vectors.
-func (s *supersets) proveByHolders(j int32) {
-	lo := j / wordBits
+// proveByHolders is proveAbove for a set that is principal, or is short and has plain vectors for holders.
+func (s *supersets) proveByHolders(j int32, held Set) {
+	lo, hi := int(j/wordBits), int(s.nonzero[len(s.nonzero)-1])+1
 	if s.isPrincipal(j) {
 		if words := s.holderWords(s.principal[j]); words != nil {
-			long.orWords(s.proven[lo:len(words)], words[lo:])
+			hi = min(hi, len(words))
+			long.orWords(s.proven[lo:hi], words[lo:hi])
 		} else {
 			setBits(s.proven, s.holderSets[s.principal[j]].list())
 		}
 		return
 	}
-	elements := s.sets[j].membersIn(&s.list)
-	holders := func(at int) []uint64 { return s.holderBits.row(int(elements[min(at, len(elements)-1)]))[lo:] }
-	common := append(s.common[:0], holders(0)...)
-	long.andFour(common, common, holders(1), holders(2), holders(3))
-	long.orWords(s.proven[lo:], common)
-	s.common = common
+	s.list = s.sets[j].appendOutside(s.list[:0], held)
+	long.meetRows(s.proven[lo:hi], s.holderBits.words[lo:], s.holderBits.stride, s.list, true)
 }
 
 // The supersets of a set are stored as words, of which the first is the number of all. The others are a vector, less
@@ -469,11 +503,11 @@ func (s *supersets) store(i int32) {
 		return
 	}
 	// In a vector, words that are zero cost little time. They cost memory, though, unless it is there anyway.
-	const wordsPerNonzero, sharedWordsPerNonzero = 2, 16
+	const wordsPerNonzero, sharedWordsPerNonzero = 2, 32
 	lo, hi := int(i/wordBits), int(s.nonzero[len(s.nonzero)-1])+1
 	var above []uint64
 	switch {
-	case s.isPrincipal(i), s.holderSets == nil && s.sets[i].Len() <= 4 && len(s.found)-lo <= sharedWordsPerNonzero*len(s.nonzero):
+	case s.isPrincipal(i), s.holderSets == nil && s.sets[i].Len() <= shortSet && len(s.found)-lo <= sharedWordsPerNonzero*len(s.nonzero):
 		s.above[i].Store(&byHolders)
 		return
 	case s.room.Load() <= 0:
@@ -578,7 +612,7 @@ type sortedFamily struct {
 // newSortedFamily takes distinct sets of indexes below width. It also returns the place of each.
 func newSortedFamily(r *run, sets matrix, width int) (f *sortedFamily, place []int32) {
 	holders, counts := transposeBits(r, len(sets), width, sets.fillBlocks), allocate[int32](r, width)
-	for e := range counts {
+	for e := range width {
 		counts[e] = int32(long.countCommonBits(holders.row(e), holders.row(e)))
 	}
 	sets = holders.transposePicked(r, group(r, counts, len(sets)+1).items, len(sets))

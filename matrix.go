@@ -103,21 +103,38 @@ func (m matrix) intersection(chosen Set, width, atLeast int) Set {
 // distinct sorts the sets into classes of equal ones, numbered in the order of their first members.
 // It returns the first member of each class, and the class of each set.
 func (m matrix) distinct(r *run) (firsts, class []int32) {
-	firsts, class = allocate[int32](r, len(m))[:0], allocate[int32](r, len(m))
+	class = allocate[int32](r, len(m))
 	r.eachRange(len(m), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			class[i] = int32(m[i].hash()) // until the class is known
 		}
 	})
-	table := newHashTable(len(m))
-	r.reserve(bytesOf(table.slots))
+	// A slot has the index of a first member plus one, below some bits of its hash. That takes a quarter of the
+	// memory of a hashTable, whose page faults were a fifth of the time for the AOC-poset of a tall table.
+	slots, indexMask := allocate[uint32](r, len(m)+len(m)/2+1), uint32(1)<<bits.Len(uint(len(m)))-1
+	clear(slots) // see makeWritten
+	classes := int32(0)
 	for i, hash := range class {
 		r.tick(i)
-		c, isNew := table.number(uint64(hash), func(c int32) bool { return m[i] == m[firsts[c]] })
-		if isNew {
-			firsts = append(firsts, int32(i))
+		tag := bits.ReverseBytes32(uint32(hash)) &^ indexMask // the high bits of the hash choose the slot
+		for at := int(uint64(uint32(hash)) * uint64(len(slots)) >> 32); ; at++ {
+			if at == len(slots) {
+				at = 0
+			}
+			if slots[at] == 0 {
+				slots[at], class[i] = tag|uint32(i+1), classes
+				classes++
+				break
+			}
+			if first := slots[at]&indexMask - 1; slots[at]&^indexMask == tag && m[first] == m[i] {
+				class[i] = class[first]
+				break
+			}
 		}
-		class[i] = c
+	}
+	firsts = allocate[int32](r, int(classes))
+	for i, c := range slices.Backward(class) {
+		firsts[c] = int32(i)
 	}
 	return firsts, class
 }
@@ -302,7 +319,7 @@ func transposeBits(r *run, n, width int, fill func(blocks [][64]uint64, lo, hi, 
 	out := make([]uint64, stride*width)
 	// A band is 64 sets, and gives one word of each result. A worker takes a tile: as many bands as fill a cache
 	// line of the results, and as many words of each set as keep all that it writes in the cache.
-	const tileBands, tileWords = 8, 16
+	const tileBands, tileWords = 8, 32
 	across := (words + tileWords - 1) / tileWords
 	r.each("", across*((stride+tileBands-1)/tileBands), 1, func() func(int) {
 		scratch := allocate[[64]uint64](r, min(words, tileWords))
@@ -431,20 +448,28 @@ func buildMatrix(r *run, n int, set func(a *arena, i int) Set) matrix {
 	return m
 }
 
-// eachRange is run.each for indexes that are so cheap that a call for each would count.
-func (r *run) eachRange(n int, do func(lo, hi int)) {
-	r.each("", (n+cheapGrain-1)/cheapGrain, 4, func() func(int) {
-		return func(at int) { do(at*cheapGrain, min(at*cheapGrain+cheapGrain, n)) }
-	})
-}
-
 // pickColumns returns the sets over new indexes: index j stands for the old index columns[j].
 // The old ones are below width.
 func (m matrix) pickColumns(r *run, width int, columns []int32) matrix {
-	if !m.suitsBits(max(width, len(columns))) {
-		return m.transpose(r, width).pick(r, columns).transpose(r, len(m))
+	const cheaperThanLists = 4 // to rename the members is so much quicker than to transpose lists twice
+	if cheaperThanLists*int64(len(m))*int64(max(width, len(columns))) <= blockDensity*m.crosses() {
+		return transposeBits(r, len(m), width, m.fillBlocks).transposePicked(r, columns, len(m))
 	}
-	return transposeBits(r, len(m), width, m.fillBlocks).transposePicked(r, columns, len(m))
+	newIndexes, sets := group(r, columns, width), newMatrix(r, len(m))
+	r.each("", len(m), usualGrain, func() func(int) {
+		var members, list []int32
+		a := r.arena()
+		return func(i int) {
+			list = list[:0]
+			for _, old := range m[i].membersIn(&members) {
+				for _, j := range newIndexes.at(int(old)) {
+					list = append(list, j)
+				}
+			}
+			sets[i] = a.ofUnsorted(list, len(columns), true)
+		}
+	})
+	return sets
 }
 
 // transposePicked returns, for each index below width, the places in a list of those vectors that hold it.
@@ -475,6 +500,7 @@ func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
 	// A counting sort gives each set a place in its group. The keys are made in the order of the sets, which is
 	// that of their memory.
 	next, sorted := allocate[int32](r, int(slices.Max(weight))+1), allocate[int32](r, len(m))
+	clear(next) // see makeWritten
 	for _, w := range weight {
 		next[w]++
 	}
@@ -615,122 +641,4 @@ func sortWords(r *run, keys []uint64) {
 		keys = high
 	}
 	sortNumbers(keys)
-}
-
-// lists holds many lists of indexes in two flat arrays.
-type lists struct {
-	start []int // list i is items[start[i]:start[i+1]]
-	items []int32
-}
-
-func (l *lists) len() int { return len(l.start) - 1 }
-
-func (l *lists) at(i int) []int32 { return l.items[l.start[i]:l.start[i+1]] }
-
-func (l *lists) bytes() int64 { return bytesOf(l.start) + bytesOf(l.items) }
-
-// invert returns, for each index below width, the ascending numbers of those of n lists that hold it.
-func invert(r *run, n, width int, list func(i int) []int32) (l lists) {
-	l.invert(r, n, width, list)
-	return l
-}
-
-// invert is the function of that name, in memory that l may have already.
-func (l *lists) invert(r *run, n, width int, list func(i int) []int32) {
-	// A counting sort in one array. First next[j+2] counts the holders of j. After the running sum, next[j+1] is
-	// where its list starts. Filling moves that on to where the list ends, which is where list j+1 starts.
-	next := resize(r, l.start, width+2)
-	clear(next)
-	work := r.meter()
-	for i := range n {
-		indexes := list(i)
-		work.spend(1 + len(indexes))
-		for _, j := range indexes {
-			next[j+2]++
-		}
-	}
-	for j := range width {
-		next[j+2] += next[j+1]
-	}
-	items := resize(r, l.items, next[width+1])
-	for i := range n {
-		indexes := list(i)
-		work.spend(1 + len(indexes))
-		for _, j := range indexes {
-			items[next[j+1]] = int32(i)
-			next[j+1]++
-		}
-	}
-	l.start, l.items = next[:width+1], items
-}
-
-// group returns, for each key below width, the ascending indexes that have it. A key of -1 is no key.
-func group(r *run, keys []int32, width int) lists { return groupValues(r, keys, nil, width) }
-
-// groupValues returns, for each key below width, the values that stand at its places. A -1 on either side is no pair.
-// With nil for values, each is its place.
-func groupValues(r *run, keys, values []int32, width int) lists {
-	parts := sortParts(r, len(keys))
-	// eachPiece goes through a part, with a check now and then.
-	eachPiece := func(part int, do func(lo, hi int)) {
-		size := len(keys)/parts + 1
-		for lo, end := part*size, min(part*size+size, len(keys)); lo < end; lo += leastSortPart {
-			r.check()
-			do(lo, min(lo+leastSortPart, end))
-		}
-	}
-	return countingSort(r, parts, width, func(part int, counts []int32) {
-		eachPiece(part, func(lo, hi int) {
-			for at := lo; at < hi; at++ {
-				if key := keys[at]; key >= 0 && (values == nil || values[at] >= 0) {
-					counts[key]++
-				}
-			}
-		})
-	}, func(part int, next, items []int32) {
-		eachPiece(part, func(lo, hi int) {
-			for at := lo; at < hi; at++ {
-				key, value := keys[at], int32(at)
-				if values != nil {
-					value = values[at]
-				}
-				if key >= 0 && value >= 0 {
-					items[next[key]] = value
-					next[key]++
-				}
-			}
-		})
-	})
-}
-
-// leastSortPart is the fewest items that are worth a worker of a counting sort.
-const leastSortPart = 1 << 16
-
-// sortParts returns how many workers should sort so many items.
-func sortParts(r *run, items int) int {
-	const mostParts = 4 // each needs a counter for each key
-	return max(1, min(items/leastSortPart, r.Workers, mostParts))
-}
-
-// countingSort returns the items of some parts by their keys, which are below width. Each part has a worker. First that
-// counts the keys. Then it puts each item at the next place for its key, and moves that place on.
-func countingSort[I int | int32](r *run, parts, width int, count func(part int, counts []I), place func(part int, next []I, items []int32)) lists {
-	next := make([][]I, parts)
-	r.eachLong(parts, func(part int) {
-		next[part] = allocate[I](r, width)
-		clear(next[part]) // see makeWritten
-		count(part, next[part])
-	})
-	start := allocate[int](r, width+1)
-	at := I(0)
-	for key := range width {
-		for _, next := range next {
-			next[key], at = at, at+next[key]
-		}
-		start[key+1] = int(at)
-	}
-	items := allocate[int32](r, start[width])
-	r.eachLong(parts, func(part int) { place(part, next[part], items) })
-	r.reserve(-int64(parts) * bytesOf(next[0]))
-	return lists{start, items}
 }

@@ -69,6 +69,8 @@ func (pool *workerPool) start(helpers int) {
 			pool.help()
 		})
 	}
+	// The scheduler keeps the latest goroutine back for this thread, for some 70 µs. So let that be one with no work.
+	pool.helpers.Go(func() {})
 }
 
 // How many indexes a worker of run.each takes at once. Cheap ones come in larger batches, so that workers
@@ -89,6 +91,13 @@ func (r *run) each(stage string, n, grain int, newWorker func() func(i int)) {
 		r.workOn(newWorker(), 0, n)
 	}
 	r.progress(stage, n, n)
+}
+
+// eachRange is each for indexes that are so cheap that a call for each would count.
+func (r *run) eachRange(n int, do func(lo, hi int)) {
+	r.each("", (n+cheapGrain-1)/cheapGrain, 4, func() func(int) {
+		return func(at int) { do(at*cheapGrain, min(at*cheapGrain+cheapGrain, n)) }
+	})
 }
 
 // eachLong is each for a few indexes that may each take long, so that the helpers must not wait for the first to end.

@@ -344,6 +344,124 @@ func isAscending[T cmp.Ordered](list []T) bool {
 	return true
 }
 
+// lists holds many lists of indexes in two flat arrays.
+type lists struct {
+	start []int // list i is items[start[i]:start[i+1]]
+	items []int32
+}
+
+func (l *lists) len() int { return len(l.start) - 1 }
+
+func (l *lists) at(i int) []int32 { return l.items[l.start[i]:l.start[i+1]] }
+
+func (l *lists) bytes() int64 { return bytesOf(l.start) + bytesOf(l.items) }
+
+// invert returns, for each index below width, the ascending numbers of those of n lists that hold it.
+func invert(r *run, n, width int, list func(i int) []int32) (l lists) {
+	l.invert(r, n, width, list)
+	return l
+}
+
+// invert is the function of that name, in memory that l may have already.
+func (l *lists) invert(r *run, n, width int, list func(i int) []int32) {
+	// A counting sort in one array. First next[j+2] counts the holders of j. After the running sum, next[j+1] is
+	// where its list starts. Filling moves that on to where the list ends, which is where list j+1 starts.
+	next := resize(r, l.start, width+2)
+	clear(next)
+	work := r.meter()
+	for i := range n {
+		indexes := list(i)
+		work.spend(1 + len(indexes))
+		for _, j := range indexes {
+			next[j+2]++
+		}
+	}
+	for j := range width {
+		next[j+2] += next[j+1]
+	}
+	items := resize(r, l.items, next[width+1])
+	for i := range n {
+		indexes := list(i)
+		work.spend(1 + len(indexes))
+		for _, j := range indexes {
+			items[next[j+1]] = int32(i)
+			next[j+1]++
+		}
+	}
+	l.start, l.items = next[:width+1], items
+}
+
+// group returns, for each key below width, the ascending indexes that have it. A key of -1 is no key.
+func group(r *run, keys []int32, width int) lists { return groupValues(r, keys, nil, width) }
+
+// groupValues returns, for each key below width, the values that stand at its places. A -1 on either side is no pair.
+// With nil for values, each is its place.
+func groupValues(r *run, keys, values []int32, width int) lists {
+	parts := sortParts(r, len(keys))
+	// eachPiece goes through a part, with a check now and then.
+	eachPiece := func(part int, do func(lo, hi int)) {
+		size := len(keys)/parts + 1
+		for lo, end := part*size, min(part*size+size, len(keys)); lo < end; lo += leastSortPart {
+			r.check()
+			do(lo, min(lo+leastSortPart, end))
+		}
+	}
+	return countingSort(r, parts, width, func(part int, counts []int32) {
+		eachPiece(part, func(lo, hi int) {
+			for at := lo; at < hi; at++ {
+				if key := keys[at]; key >= 0 && (values == nil || values[at] >= 0) {
+					counts[key]++
+				}
+			}
+		})
+	}, func(part int, next, items []int32) {
+		eachPiece(part, func(lo, hi int) {
+			for at := lo; at < hi; at++ {
+				key, value := keys[at], int32(at)
+				if values != nil {
+					value = values[at]
+				}
+				if key >= 0 && value >= 0 {
+					items[next[key]] = value
+					next[key]++
+				}
+			}
+		})
+	})
+}
+
+// leastSortPart is the fewest items that are worth a worker of a counting sort.
+const leastSortPart = 1 << 16
+
+// sortParts returns how many workers should sort so many items.
+func sortParts(r *run, items int) int {
+	const mostParts = 4 // each needs a counter for each key
+	return max(1, min(items/leastSortPart, r.Workers, mostParts))
+}
+
+// countingSort returns the items of some parts by their keys, which are below width. Each part has a worker. First that
+// counts the keys. Then it puts each item at the next place for its key, and moves that place on.
+func countingSort[I int | int32](r *run, parts, width int, count func(part int, counts []I), place func(part int, next []I, items []int32)) lists {
+	next := make([][]I, parts)
+	r.eachLong(parts, func(part int) {
+		next[part] = allocate[I](r, width)
+		clear(next[part]) // see makeWritten
+		count(part, next[part])
+	})
+	start := allocate[int](r, width+1)
+	at := I(0)
+	for key := range width {
+		for _, next := range next {
+			next[key], at = at, at+next[key]
+		}
+		start[key+1] = int(at)
+	}
+	items := allocate[int32](r, start[width])
+	r.eachLong(parts, func(part int) { place(part, next[part], items) })
+	r.reserve(-int64(parts) * bytesOf(next[0]))
+	return lists{start, items}
+}
+
 // These thresholds choose among ways to the same answer. They are variables only so that tests can force each way.
 var (
 	// soloTime is how long the caller's goroutine works alone, so that small inputs start no goroutine.

@@ -241,20 +241,27 @@ func (s Set) firstMembers(n int, buffer *[]int32) []int32 {
 	return list[:n]
 }
 
-// signature returns the members modulo 64, as one word. That of a subset has no other bits.
-func (s Set) signature() (signature uint64) {
-	for _, x := range s.words() {
-		signature |= x
-	}
-	for _, i := range s.list() {
-		signature |= bit(i)
-	}
-	return signature
-}
-
 // appendTo appends the members to list, in ascending order.
 func (s Set) appendTo(list []int32) []int32 {
 	return appendBits(append(list, s.list()...), s.words())
+}
+
+// appendOutside appends the members that t lacks to list, in ascending order.
+func (s Set) appendOutside(list []int32, t Set) []int32 {
+	if !s.dense || t.list() != nil {
+		n := len(list)
+		list = s.appendTo(list)
+		return t.filter(list[:n], list[n:], false)
+	}
+	for w, x := range s.words() {
+		if w < len(t.words()) {
+			x &^= t.words()[w]
+		}
+		for ; x != 0; x &= x - 1 {
+			list = append(list, lowBit(w, x))
+		}
+	}
+	return list
 }
 
 // addTo sets the members' bits in words, which must be long enough.

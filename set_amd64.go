@@ -11,7 +11,7 @@ import "golang.org/x/sys/cpu"
 
 func init() {
 	if cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT {
-		long = wordLoops{countCommonBitsAVX2, orWordsAVX2, andFourAVX2, firstExcessAVX2, transposeBlockAVX2}
+		long = wordLoops{countCommonBitsAVX2, orWordsAVX2, andFourAVX2, meetRowsAVX2, listNonzeroAVX2, firstExcessAVX2, transposeBlockAVX2}
 	}
 }
 
@@ -20,6 +20,10 @@ func countCommonBitsAVX2(a, b []uint64) int
 func orWordsAVX2(dst, src []uint64)
 
 func andFourAVX2(dst, a, b, c, d []uint64) (nonzero int)
+
+func meetRowsAVX2(dst, matrix []uint64, stride int, rows []int32, add bool)
+
+func listNonzeroAVX2(list []int32, words []uint64, first int32) (n int)
 
 func firstExcessAVX2(a, b []uint64) int
 

@@ -166,6 +166,184 @@ moreWords:
 	VZEROUPPER
 	RET
 
+// ROW points R12 at word AX of row number BX in the list.
+#define ROW \
+	MOVLQSX (R9)(BX*4), R12; \
+	IMULQ   R8, R12;         \
+	ADDQ    AX, R12;         \
+	LEAQ    (SI)(R12*8), R12
+
+// COMBINE puts y and dst together, from so many bytes past word AX on. Y7 is all ones for a union, and else zero.
+// Either way, a bit is set if it is in two of the three.
+#define COMBINE(y, offset) \
+	VPAND   Y7, y, Y4;               \
+	VPOR    Y7, y, y;                \
+	VPAND   offset(DI)(AX*8), y, y;  \
+	VPOR    Y4, y, y;                \
+	VMOVDQU y, offset(DI)(AX*8)
+
+// func meetRowsAVX2(dst, matrix []uint64, stride int, rows []int32, add bool)
+//
+// It takes 16 words at a time through all rows or, if dst is shorter, 4 or 1. The last may overlap those before.
+TEXT ·meetRowsAVX2(SB), NOSPLIT, $0-81
+	MOVQ    dst_base+0(FP), DI
+	MOVQ    dst_len+8(FP), CX
+	MOVQ    matrix_base+24(FP), SI
+	MOVQ    stride+48(FP), R8
+	MOVQ    rows_base+56(FP), R9
+	MOVQ    rows_len+64(FP), R10
+	MOVBQZX add+80(FP), R13
+	NEGQ    R13
+	FILL(R13, X7, Y7)
+	XORQ    AX, AX
+	CMPQ    CX, $4
+	JLT     moreWords
+	CMPQ    CX, $16
+	JLT     four
+
+sixteen:
+	LEAQ     -16(CX), DX
+	CMPQ     AX, DX
+	CMOVQGT  DX, AX
+	VPCMPEQQ Y0, Y0, Y0
+	VMOVDQU  Y0, Y1
+	VMOVDQU  Y0, Y2
+	VMOVDQU  Y0, Y3
+	XORQ     BX, BX
+
+sixteenRows:
+	ROW
+	VPAND (R12), Y0, Y0
+	VPAND 32(R12), Y1, Y1
+	VPAND 64(R12), Y2, Y2
+	VPAND 96(R12), Y3, Y3
+	INCQ  BX
+	CMPQ  BX, R10
+	JGE   sixteenDone
+	TESTQ $7, BX
+	JNE   sixteenRows
+
+	// After every eight rows, look whether a bit is left.
+	VPOR   Y0, Y1, Y4
+	VPOR   Y2, Y3, Y5
+	VPOR   Y4, Y5, Y4
+	VPTEST Y4, Y4
+	JNE    sixteenRows
+
+sixteenDone:
+	COMBINE(Y0, 0)
+	COMBINE(Y1, 32)
+	COMBINE(Y2, 64)
+	COMBINE(Y3, 96)
+	ADDQ $16, AX
+	CMPQ AX, CX
+	JLT  sixteen
+	JMP  done
+
+four:
+	LEAQ     -4(CX), DX
+	CMPQ     AX, DX
+	CMOVQGT  DX, AX
+	VPCMPEQQ Y0, Y0, Y0
+	XORQ     BX, BX
+
+fourRows:
+	ROW
+	VPAND (R12), Y0, Y0
+	INCQ  BX
+	CMPQ  BX, R10
+	JLT   fourRows
+	COMBINE(Y0, 0)
+	ADDQ  $4, AX
+	CMPQ  AX, CX
+	JLT   four
+	JMP   done
+
+words:
+	MOVQ $-1, DX
+	XORQ BX, BX
+
+wordRows:
+	ROW
+	ANDQ (R12), DX
+	INCQ BX
+	CMPQ BX, R10
+	JLT  wordRows
+	MOVQ DX, BX
+	ANDQ R13, BX
+	ORQ  R13, DX
+	ANDQ (DI)(AX*8), DX
+	ORQ  BX, DX
+	MOVQ DX, (DI)(AX*8)
+	INCQ AX
+
+moreWords:
+	CMPQ AX, CX
+	JLT  words
+
+done:
+	VZEROUPPER
+	RET
+
+// For each value of four bits, the places of those that are clear, a byte each.
+DATA clearPlaces<>+0(SB)/8, $0x0003020103020100
+DATA clearPlaces<>+8(SB)/8, $0x0000030200030200
+DATA clearPlaces<>+16(SB)/8, $0x0000030100030100
+DATA clearPlaces<>+24(SB)/8, $0x0000000300000300
+DATA clearPlaces<>+32(SB)/8, $0x0000020100020100
+DATA clearPlaces<>+40(SB)/8, $0x0000000200000200
+DATA clearPlaces<>+48(SB)/8, $0x0000000100000100
+DATA clearPlaces<>+56(SB)/8, $0x0000000000000000
+GLOBL clearPlaces<>(SB), RODATA|NOPTR, $64
+
+// func listNonzeroAVX2(list []int32, words []uint64, first int32) (n int)
+TEXT ·listNonzeroAVX2(SB), NOSPLIT, $0-64
+	MOVQ         list_base+0(FP), DI
+	MOVQ         words_base+24(FP), SI
+	MOVQ         words_len+32(FP), CX
+	MOVL         first+48(FP), R8
+	MOVQ         CX, DX
+	ANDQ         $-4, DX
+	XORQ         AX, AX
+	XORQ         BX, BX                // n
+	LEAQ         clearPlaces<>(SB), R9
+	VPXOR        Y5, Y5, Y5            // zero
+	VMOVD        R8, X0
+	VPBROADCASTD X0, X0                // the place of word AX, four times
+	FILL($0x0000000400000004, X6, Y6)
+	JMP          moreRegisters
+
+registers:
+	VPCMPEQQ  (SI)(AX*8), Y5, Y1
+	VMOVMSKPD Y1, R10            // a bit for each word that is zero
+	VPMOVZXBD (R9)(R10*4), X1
+	VPADDD    X0, X1, X1
+	VMOVDQU   X1, (DI)(BX*4)
+	XORL      $15, R10
+	POPCNTL   R10, R10
+	ADDQ      R10, BX
+	VPADDD    X6, X0, X0
+	ADDQ      $4, AX
+
+moreRegisters:
+	CMPQ AX, DX
+	JLT  registers
+	JMP  moreWords
+
+words:
+	LEAL (R8)(AX*1), DX
+	MOVL DX, (DI)(BX*4)
+	CMPQ (SI)(AX*8), $1
+	SBBQ $-1, BX        // adds one unless the word is zero
+	INCQ AX
+
+moreWords:
+	CMPQ AX, CX
+	JLT  words
+	MOVQ BX, n+56(FP)
+	VZEROUPPER
+	RET
+
 // func firstExcessAVX2(a, b []uint64) int
 TEXT ·firstExcessAVX2(SB), NOSPLIT, $0-56
 	MOVQ a_base+0(FP), SI

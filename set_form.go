@@ -187,6 +187,39 @@ func andFour(dst, a, b, c, d []uint64) (nonzero int) {
 	return nonzero
 }
 
+// meetRows intersects dst with the bits that some rows of a matrix have in common, or else adds them to dst.
+// Row i begins at matrix[i*stride], and is at least as long as dst. There is at least one.
+func meetRows(dst, matrix []uint64, stride int, rows []int32, add bool) {
+	for ; len(dst) > 0; dst, matrix = dst[min(4, len(dst)):], matrix[min(4, len(dst)):] {
+		a, b, c, d := ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)
+		last := min(3, len(dst)-1)
+		for _, i := range rows {
+			row := matrix[int(i)*stride:][:last+1]
+			a, b, c, d = a&row[0], b&row[min(1, last)], c&row[min(2, last)], d&row[last]
+			if a|b|c|d == 0 {
+				break
+			}
+		}
+		for w, x := range []uint64{a, b, c, d}[:last+1] {
+			if add {
+				dst[w] |= x
+			} else {
+				dst[w] &= x
+			}
+		}
+	}
+}
+
+// listNonzero lists the places of the words that are not zero, counted from first, and returns how many they are.
+// The list has room for all, and any of that may be overwritten.
+func listNonzero(list []int32, words []uint64, first int32) (n int) {
+	for w, x := range words {
+		list[n] = first + int32(w)
+		n += oneIf(x != 0)
+	}
+	return n
+}
+
 // firstExcess returns the first word in which a has a bit that b lacks, or len(a).
 // b is at least as long as a.
 func firstExcess(a, b []uint64) int {
@@ -243,6 +276,8 @@ type wordLoops struct {
 	countCommonBits func(a, b []uint64) int
 	orWords         func(dst, src []uint64)
 	andFour         func(dst, a, b, c, d []uint64) int
+	meetRows        func(dst, matrix []uint64, stride int, rows []int32, add bool)
+	listNonzero     func(list []int32, words []uint64, first int32) int
 	firstExcess     func(a, b []uint64) int
 	transposeBlock  func(m *[64]uint64)
 }
@@ -250,7 +285,7 @@ type wordLoops struct {
 // long has the fastest form of each loop that the processor can run; see set_amd64.go. Call it where vectors are
 // likely to have longVector words or more, and slice them first, as assembly checks no length. Elsewhere call the
 // Go function, which is inlined.
-var long = wordLoops{countCommonBits, orWords, andFour, firstExcess, transposeBlock}
+var long = wordLoops{countCommonBits, orWords, andFour, meetRows, listNonzero, firstExcess, transposeBlock}
 
 const longVector = 12
 

@@ -82,6 +82,36 @@ func TestLongLoopsAgreeWithGoLoops(t *testing.T) {
 		long.orWords(got, a[:n])
 		require.Equal(t, want, got)
 
+		const rows = 20
+		stride := n + rng.IntN(3)
+		matrix := random(rows * stride)
+		for _, add := range []bool{false, true} {
+			chosen := make([]int32, oneOf(rng, 1, 2, 3, 8, 9, 40))
+			common := slices.Clone(full)
+			for at := range chosen {
+				chosen[at] = rng.Int32N(oneOf[int32](rng, 2, rows))
+				row := matrix[int(chosen[at])*stride:]
+				andFour(common, row, row, row, row)
+			}
+			before := random(n)
+			met := slices.Clone(before)
+			if add {
+				orWords(met, common)
+			} else {
+				andFour(met[:n], common, common, common, common)
+			}
+			for _, meet := range []func(_, _ []uint64, _ int, _ []int32, _ bool){meetRows, long.meetRows} {
+				dst := slices.Clone(before)
+				meet(dst[:n], matrix, stride, chosen, add)
+				require.Equal(t, met, dst)
+			}
+		}
+
+		sparse, list, wantList := random(n)[:n], make([]int32, n+1), make([]int32, n)
+		andFour(sparse, a, a, a, b)
+		require.Equal(t, wantList[:listNonzero(wantList, sparse, 7)], list[:long.listNonzero(list[:n], sparse, 7)])
+		require.Zero(t, list[n])
+
 		require.Equal(t, n, long.firstExcess(a[:n], got))
 		for w := n - 1; w >= 0; w-- {
 			excess := bit(rng.IntN(64))
