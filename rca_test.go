@@ -147,6 +147,7 @@ func collectSteps(t *testing.T, f *RCF, opts *Options) ([]*Step, error) {
 func TestRCAAgreesWithOracle(t *testing.T) {
 	forSeeds(t, 500, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		opts.MaxSteps = 12
+		with(t, &fewObjects, oneOf(rng, -1, 256))
 		with(t, &objectsPerColumn, oneOf(rng, 0, 1000))
 		f := randomFamily(rng)
 		want, period := f.steps(opts.MaxSteps)
@@ -230,6 +231,15 @@ func TestScalingAgreesWithOracle(t *testing.T) {
 			at := rng.IntN(len(targets))
 			requireSet(t, want.column(q, ints(targets[at])), columns[at])
 		}
+	})
+}
+
+func TestFewObjectsAgreeWithOracle(t *testing.T) {
+	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		k := randomNaive(rng, oneOf(rng, 0, 1, 8, 64, 65), oneOf(rng, 0, 3, 64, 130))
+		source := k.context()
+		o := must(execute(t.Context(), opts, func(r *run) *order { return aocOfFewObjects(r, source.crosses) }))
+		requirePoset(t, k, AOC(), &Poset{source, AOC(), o})
 	})
 }
 

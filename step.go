@@ -94,6 +94,8 @@ func (a *analysis) scaledContext(k *contextState, step int) *scaledContext {
 	}
 	if k.isFollowed && k.structure.kind != latticeKind {
 		scaled.order = a.orderExtents(k, step, scaled.crosses)
+	} else if k.structure == AOC() && hasFewObjects(scaled.crosses) {
+		scaled.order = aocOfFewObjects(r, scaled.crosses)
 	} else {
 		scaled.order = k.structure.build(r, scaled.crosses)
 	}
@@ -146,8 +148,14 @@ func (a *analysis) orderExtents(k *contextState, step int, crosses incidence) *o
 	if step == stepBefore {
 		extents = append(extents, k.vanished...)
 	}
-	extents = byFallingSize(a.r, extents)
-	o, number := orderOfExtents(a.r, crosses, setsOf(a.r, extents), k.structure.hasAllAttributeConcepts())
+	var o *order
+	var number []int32
+	if hasFewObjects(crosses) {
+		o, number = orderOfFewObjects(a.r, crosses, setsOf(a.r, extents))
+	} else {
+		extents = byFallingSize(a.r, extents)
+		o, number = orderOfExtents(a.r, crosses, setsOf(a.r, extents), k.structure.hasAllAttributeConcepts())
+	}
 	for at, extent := range extents {
 		extent.concept = number[at]
 	}
