@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 )
 
-// This file finds the covers of a lattice from the tree of its search (cbo.go), without a look at the context.
+// This file builds a lattice from the tree of its search (cbo.go), and finds the covers without a look at the context.
 //
 // Write c+m for the concept that results from adding attribute m to concept c and closing. Call that an edge
-// from c, by m, to the target c+m. A target d is a lower cover of c if and only if every attribute that d has
-// and c lacks leads from c to d (Lindig, "Fast Concept Analysis"). So we need all edges of each concept:
+// from c, by m, to the target c+m. The lower covers of c are the targets that lie below no other target (Lindig,
+// "Fast Concept Analysis"). So we need the edges of each concept:
 //
 //  1. Record the tree. Each node gets an edge for each of its open attributes. Where the search accepted
 //     the extension, the target is a child. Where it refused, only the witness is known so far.
@@ -20,73 +20,67 @@ import (
 //     and m is blocked for c, then c+m = (p+m)+j. The walk has the edge from p to p+m already, and j is
 //     open to p+m, unless that has it, as attributes later than j generate p+m. So the tree has the second
 //     edge, and each new edge takes one look-up.
-//  4. At each node of the walk, count the edges that lead to each target, for Lindig's test.
+//  4. At each node of the walk, pick the covers from the targets.
 //
 // For an iceberg, edges to targets with too little support are simply missing throughout.
 // Attributes are named by their ranks. "Below" means with a larger intent in the searched context, which may be
-// the dual, and "under" means in the subtree.
+// the dual, and "under" means in the subtree. Nearly nothing here holds a pointer, so the collector has little to do.
 
 // buildLattice returns the order of the concepts that have at least minSupport objects.
 func buildLattice(r *run, k incidence, minSupport int) *order {
 	defer func(advice string) { r.advice = advice }(r.advice)
 	r.advice = "try an Iceberg with a higher support, the AOC-poset, or the stream Context.Concepts"
 
-	// Search, add the concept that the search leaves out, and put all in order. Then number leads from a node
-	// of the tree to its concept's number.
-	t, n := newSearchTree(newConceptSearch(r, k, minSupport, true))
-	intents, support, number := t.wantedConcepts(n)
-	last, lastSupport, hasLast := t.emptyConcept()
-	if hasLast {
-		intents, support = append(intents, last), append(support, int32(lastSupport))
-	}
-	r.checkLimit(int64(len(intents)), "concepts")
-	o, numberAt := newOrder(r, intents, k.width(), support)
-	renumber(number, numberAt)
+	c := newConceptSearch(r, k, minSupport, true)
+	t, n := newSearchTree(c, !c.dual && k.width() <= lowLimit)
+	hasRoot := len(t.blocks) > 0
 
-	// The concept that has no objects in the search covers those that have nothing else below them.
-	var lowest Set
-	if hasLast {
-		lowest = setOfList(slices.Clone(numberAt[n:]))
+	// The search leaves out the concept that has no objects in it. That covers those that have nothing else below them.
+	var lowest []int32
+	if intent, support, ok := t.emptyConcept(); ok {
+		n++
+		lowest = []int32{t.addEmptyConcept(intent, support)}
 	}
-	o.setCovers(t.findCovers(o, number, lowest), t.dual)
-	o.setLabels(func() []int32 { return o.intents.find(unbounded(), k.rows(nil)) }, func() []int32 { return firstHolders(o.intents, k.width()) })
+	r.checkLimit(int64(n), "concepts")
+	o := t.numberConcepts(n)
+	for at, id := range lowest {
+		lowest[at] = t.node(id).number
+	}
+
+	covers := &pooledLists{spans: allocate[poolSpan](r, n)}
+	if hasRoot {
+		t.findCovers(covers, lowest)
+	}
+	o.setCovers(covers, t.dual)
+	o.setLabels(func() []int32 { return findSets(o.intents, k.rows(nil)) }, func() []int32 { return firstHolders(o.intents, k.width()) })
 	return o
 }
 
-// wantedConcepts returns the n concepts that have enough support, and the place of each node among them, or -1.
-func (t *searchTree) wantedConcepts(n int) (intents matrix, support, place []int32) {
-	intents, support = newMatrix(t.r, n+1)[:0], allocate[int32](t.r, n+1)[:0] // with room for the empty concept
-	place = allocate[int32](t.r, len(t.blocks)*blockSize)
-	for b, block := range t.blocks {
-		t.r.check()
-		for at, weight := range block.support {
-			place[b*blockSize+at] = -1
-			if weight > 0 && t.supportOf(block.intents[at], weight) >= t.wanted {
-				place[b*blockSize+at] = int32(len(intents))
-				intents, support = append(intents, block.intents[at]), append(support, weight)
-			}
-		}
-		if !t.dual { // the order will have the same intents
-			block.conceptBlock = nil
+// findSets returns the number in a list of each of some sets, or -1.
+func findSets(list setList, sets matrix) []int32 {
+	number := make(map[Set]int32)
+	for _, s := range sets {
+		number[s] = -1
+	}
+	for i := range list.len() {
+		if s := list.at(i); number[s] < 0 {
+			number[s] = int32(i)
 		}
 	}
-	if t.dual { // what the search took for intents are the extents
-		t.r.each("", n, costlyGrain, func() func(int) {
-			return func(c int) {
-				intents[c], support[c] = t.intentOf(intents[c], support[c]), intents[c].size
-				t.r.reserve(intents[c].bytes())
-			}
-		})
+	found := make([]int32, len(sets))
+	for at, s := range sets {
+		found[at] = number[s]
 	}
-	return intents, support, place
+	return found
 }
 
 // firstHolders returns the first intent that has each attribute, or -1.
 // In a lattice or an iceberg, its concept introduces the attribute.
-func firstHolders(intents matrix, width int) []int32 {
+func firstHolders(intents setList, width int) []int32 {
 	first := slices.Repeat([]int32{-1}, width)
 	seen := make([]uint64, wordsFor(width))
-	for c, intent := range intents {
+	for c := range intents.len() {
+		intent := intents.at(c)
 		if intent.firstClear(seen) < 0 { // as for nearly all
 			continue
 		}
@@ -105,146 +99,253 @@ type searchTree struct {
 	*conceptSearch
 	ranks  []int32 // of each attribute
 	blocks []*treeBlock
-	adding sync.Mutex // guards blocks during the search
+	adding sync.Mutex // guards blocks and intents during the search
+	edges  pool[treeEdge]
+
+	// In a narrow tree, a lowSet has each attribute at its own number, and so is the whole intent. In any other it has
+	// each low rank at that number, and the intents are kept beside the blocks.
+	narrow  bool
+	intents []*[blockSize]Set
+	lowOf   [lowLimit + 1]lowSet // each low rank alone; then nothing, for the high ones
+	before  [lowLimit + 1]lowSet // the ranks before each low one; then all
 }
 
-// A treeNode is what the walk needs of a concept. It is kept small, as the walk waits mostly for memory.
+// A treeNode is what the walk needs of a concept, in half a cache line.
 type treeNode struct {
-	low        lowRanks  // of the intent
-	firstEdge  *treeEdge // with edgeCount, a slice in half the room
-	edgeCount  int32
-	id         int32
-	coreRank   int32 // of the attribute that extended its parent to it; the earlier ranks are open
-	intentSize int32
+	low       lowSet   // of the intent
+	edges     poolSpan // one for each open attribute that leaves enough support, by rank
+	number    int32    // its id at first; then the concept's number in the order, or -1 if it is not wanted
+	highCount int32    // the attributes of the intent that are not low
 }
-
-// edges returns an edge for each open attribute that leaves enough support, by rank.
-func (n *treeNode) edges() []treeEdge { return sliceAt(n.firstEdge, n.edgeCount) }
 
 // A treeEdge leads from a concept c to c+m.
 type treeEdge struct {
-	rank   int32 // of m
+	key    int32 // twice the rank of m, plus 1 if the search refused the edge
 	target int32 // a node's id; for a refused edge until it is resolved, ^w for the rank w of the witness
 }
 
-// lowRanks is the part of a set of ranks that lies below lowLimit. Those attributes occur most, and this
-// answers most questions about an intent without a look at it.
-type lowRanks struct{ lo, hi uint64 }
+func (e treeEdge) rank() int32 { return e.key >> 1 }
+
+func (e treeEdge) isRefused() bool { return e.key&1 != 0 }
+
+// A lowSet is a set of the attributes whose ranks are low: below lowLimit. Those occur most, so it
+// answers most questions about an intent. It is no array, as the compiler keeps those out of registers.
+type lowSet struct{ lo, hi uint64 }
 
 const lowLimit = 2 * wordBits
 
-// lowRank returns the set of one rank, or nothing if that is high. A shift out of range gives 0.
-func lowRank(rank int32) lowRanks { return lowRanks{1 << uint32(rank), 1 << uint32(rank-wordBits)} }
+func (s lowSet) or(t lowSet) lowSet    { return lowSet{s.lo | t.lo, s.hi | t.hi} }
+func (s lowSet) and(t lowSet) lowSet   { return lowSet{s.lo & t.lo, s.hi & t.hi} }
+func (s lowSet) minus(t lowSet) lowSet { return lowSet{s.lo &^ t.lo, s.hi &^ t.hi} }
+func (s lowSet) meets(t lowSet) bool   { return s.lo&t.lo|s.hi&t.hi != 0 }
+func (s lowSet) count() int32          { return int32(bits.OnesCount64(s.lo) + bits.OnesCount64(s.hi)) }
 
-func ranksBefore(rank int32) lowRanks {
-	return lowRanks{1<<uint32(rank) - 1, 1<<uint32(max(rank-wordBits, 0)) - 1}
+// first returns the least bit of a set that has one.
+func (s lowSet) first() int {
+	return (bits.TrailingZeros64(s.lo) + bits.TrailingZeros64(s.hi)&-oneIf(s.lo == 0)) % lowLimit
 }
 
-func (s lowRanks) or(t lowRanks) lowRanks    { return lowRanks{s.lo | t.lo, s.hi | t.hi} }
-func (s lowRanks) and(t lowRanks) lowRanks   { return lowRanks{s.lo & t.lo, s.hi & t.hi} }
-func (s lowRanks) minus(t lowRanks) lowRanks { return lowRanks{s.lo &^ t.lo, s.hi &^ t.hi} }
-func (s lowRanks) meets(t lowRanks) bool     { return s.lo&t.lo|s.hi&t.hi != 0 }
-func (s lowRanks) count() int32              { return int32(bits.OnesCount64(s.lo) + bits.OnesCount64(s.hi)) }
+// set is for a narrow tree. The result may share the memory.
+func (s *lowSet) set() Set { return setOfWords(sliceAt(&s.lo, 2)) }
+
+// lowIndex returns the place of a rank in searchTree.lowOf and searchTree.before.
+func lowIndex(rank int32) uint32 { return min(uint32(rank), lowLimit) }
 
 // Nodes are made in blocks, so that workers seldom need the lock. Each worker's last block may not be full.
 const (
-	blockBits = 7
+	blockBits = 8
 	blockSize = 1 << blockBits
 )
 
 type treeBlock struct {
 	nodes   [blockSize]treeNode
-	parents [blockSize]int32
-	*conceptBlock
+	origins [blockSize]treeOrigin
 }
 
-// A conceptBlock stands apart so that it can be dropped before the walk. A support of 0 marks an unused place.
-type conceptBlock struct {
-	intents [blockSize]Set
-	support [blockSize]int32
+// A treeOrigin is what the search found besides.
+type treeOrigin struct {
+	parent   int32
+	coreRank int32 // of the attribute that extended the parent; the earlier ranks are open
+	weight   int32 // one more than the support; 0 marks an unused place
 }
 
 func (t *searchTree) node(id int32) *treeNode {
 	return &t.blocks[id>>blockBits].nodes[id&(blockSize-1)]
 }
 
-func (t *searchTree) parent(id int32) int32 { return t.blocks[id>>blockBits].parents[id&(blockSize-1)] }
+func (t *searchTree) origin(id int32) *treeOrigin {
+	return &t.blocks[id>>blockBits].origins[id&(blockSize-1)]
+}
 
-// concept returns the intent and support of a node in the search, as long as its conceptBlock is there.
-func (t *searchTree) concept(id int32) (Set, int32) {
-	block := t.blocks[id>>blockBits]
-	return block.intents[id&(blockSize-1)], block.support[id&(blockSize-1)]
+// concept returns the intent and support of a node in the search.
+func (t *searchTree) concept(id int32) (Set, int32) { return t.at(int(id)), t.origin(id).weight - 1 }
+
+// As a setList, the tree is the intent at each id.
+func (t *searchTree) len() int { return len(t.blocks) * blockSize }
+
+func (t *searchTree) at(id int) Set {
+	if t.narrow {
+		return t.node(int32(id)).low.set()
+	}
+	return t.intents[id>>blockBits][id&(blockSize-1)]
 }
 
 // laterBytes is about what each concept will need after the search. It is counted during the search,
 // so that a lattice that cannot be finished fails early.
-const laterBytes = 120
+const laterBytes = 80
 
 // newSearchTree carries out the search (step 1). It also returns how many of the concepts are wanted.
-func newSearchTree(c *conceptSearch) (t *searchTree, wanted int) {
-	t = &searchTree{conceptSearch: c, ranks: positions(c.ranked, c.k.width())}
+func newSearchTree(c *conceptSearch, narrow bool) (t *searchTree, wanted int) {
+	t = &searchTree{conceptSearch: c, ranks: positions(c.ranked, c.k.width()), narrow: narrow}
+	for rank := range int32(lowLimit) {
+		if int(rank) < len(c.ranked) {
+			place := rank
+			if narrow {
+				place = c.ranked[rank]
+			}
+			setBit(sliceAt(&t.lowOf[rank].lo, 2), place)
+		}
+		t.before[rank+1] = t.before[rank].or(t.lowOf[rank])
+	}
 	n := t.run(func(w *walker[*searcher]) visitor { return &treeVisitor{searchTree: t, walker: w, arena: c.r.arena()} })
-	c.r.reserve(-int64(len(t.blocks)) * blockSize * laterBytes)
+	c.r.reserve(-int64(t.len()) * laterBytes)
 	return t, int(n)
 }
 
 // A treeVisitor is one worker that adds to a searchTree.
 type treeVisitor struct {
 	*searchTree
-	walker *walker[*searcher]
-	arena  *arena
-	edges  slab[treeEdge]
-	block  *treeBlock
-	nextID int32
+	walker     *walker[*searcher]
+	arena      *arena
+	edgeWriter poolWriter[treeEdge]
+	block      *treeBlock
+	ownIntents *[blockSize]Set
+	nextID     int32
 }
 
 func (v *treeVisitor) found(parent conceptHandle, slot int, j int32, added []int32, support int32) conceptHandle {
 	if v.nextID%blockSize == 0 {
 		v.newBlock()
 	}
-	at := v.nextID & (blockSize - 1)
-	intent, n := v.arena.extend(parent.intent, added), &v.block.nodes[at]
-	v.block.intents[at], v.block.support[at] = intent, support
-	n.id, n.intentSize = v.nextID, intent.size
+	id, at := v.nextID, v.nextID&(blockSize-1)
 	v.nextID++
+	n, origin := treeNode{number: id}, treeOrigin{coreRank: int32(len(v.ranked)), weight: support + 1} // everything is open to the top
 	if p := parent.node; p != nil {
-		n.low, n.coreRank = p.low, v.ranks[j]
-		v.block.parents[at] = p.id
-		p.edges()[slot] = treeEdge{n.coreRank, n.id}
-	} else {
-		n.coreRank = int32(len(v.ranked)) // everything is open to the top
+		n.low, n.highCount, origin.parent, origin.coreRank = p.low, p.highCount, p.number, v.ranks[j]
+		v.edges.at(p.edges)[slot] = treeEdge{2 * origin.coreRank, id}
 	}
 	for _, m := range added {
-		n.low = n.low.or(lowRank(v.ranks[m]))
+		n.low = n.low.or(v.lowOf[lowIndex(v.ranks[m])])
+		n.highCount += int32(oneIf(v.ranks[m] >= lowLimit))
 	}
-	if v.supportOf(intent, support) >= v.wanted {
-		v.walker.count++
+	v.block.nodes[at], v.block.origins[at] = n, origin
+	var intent Set
+	if !v.narrow {
+		intent = v.arena.extend(parent.intent, added)
+		v.ownIntents[at] = intent
 	}
-	return conceptHandle{intent, n}
+	v.walker.count += int64(oneIf(v.supportOf(intent, support) >= v.wanted))
+	return conceptHandle{intent, &v.block.nodes[at]}
 }
 
 func (v *treeVisitor) newBlock() {
-	v.r.reserve(sizeOf[treeBlock]() + sizeOf[conceptBlock]() + blockSize*laterBytes)
-	v.block = &treeBlock{conceptBlock: new(conceptBlock)}
+	v.r.reserve(sizeOf[treeBlock]() + blockSize*laterBytes)
+	v.block = new(treeBlock)
+	if !v.narrow {
+		v.ownIntents = (*[blockSize]Set)(newMatrix(v.r, blockSize))
+	}
 	v.adding.Lock()
 	defer v.adding.Unlock()
 	if len(v.blocks) == maxIndex/blockSize {
 		v.r.failLimit("there are more than 2³¹ concepts")
 	}
-	v.nextID = int32(len(v.blocks) * blockSize)
-	v.blocks = append(v.blocks, v.block)
+	v.nextID = int32(v.len())
+	v.blocks, v.intents = append(v.blocks, v.block), append(v.intents, v.ownIntents)
 }
 
 func (v *treeVisitor) opened(concept conceptHandle, extensions int) {
-	if extensions > 0 {
-		edges := v.edges.take(extensions, v.arena.charge)
-		concept.node.firstEdge, concept.node.edgeCount = &edges[0], int32(extensions)
-	}
+	_, concept.node.edges = v.edgeWriter.take(v.r, &v.edges, extensions)
 }
 
 func (v *treeVisitor) refused(parent conceptHandle, slot int, j, witness int32) {
-	parent.node.edges()[slot] = treeEdge{v.ranks[j], ^v.ranks[witness]}
+	v.edges.at(parent.node.edges)[slot] = treeEdge{2*v.ranks[j] + 1, ^v.ranks[witness]}
 }
+
+// addEmptyConcept gives a node with no edges to the concept that has no objects in the search, and returns its id.
+// It takes the intent and support in the context.
+func (t *searchTree) addEmptyConcept(intent Set, support int) int32 {
+	v := &treeVisitor{searchTree: t}
+	v.newBlock()
+	if t.narrow {
+		intent.addTo(sliceAt(&v.block.nodes[0].low.lo, 2))
+	} else if t.dual {
+		v.ownIntents[0] = span(0, support)
+	} else {
+		v.ownIntents[0] = intent
+	}
+	v.block.origins[0].weight = 1
+	return v.nextID
+}
+
+// numberConcepts puts the n wanted concepts in order, and gives each node its number.
+func (t *searchTree) numberConcepts(n int) *order {
+	// What is not wanted has no weight, and so comes last.
+	r, weights := t.r, allocate[int32](t.r, t.len())
+	intents, width := setList(t), t.k.width()
+	if t.dual { // what the search took for intents are the extents
+		own := newMatrix(r, t.len())
+		intents, width = own, t.k.height()
+		r.each("", t.len(), costlyGrain, func() func(int) {
+			return func(id int) {
+				if extent, size := t.concept(int32(id)); size >= 0 && extent.Len() >= t.wanted {
+					own[id], weights[id] = t.intentOf(extent, size), extent.size+1
+					r.reserve(own[id].bytes())
+				}
+			}
+		})
+	} else {
+		t.eachBlock(t.len(), func(id int) { weights[id] = t.origin(int32(id)).weight })
+	}
+	sorted := sortSets(r, intents, weights, width)
+
+	support, lows, sets := allocate[int32](r, n), allocate[lowSet](r, n*oneIf(t.narrow)), newMatrix(r, n*oneIf(!t.narrow))
+	t.eachBlock(n, func(c int) {
+		node := t.node(sorted[c])
+		node.number, support[c] = int32(c), weights[sorted[c]]-1
+		if t.narrow {
+			lows[c] = node.low
+		} else {
+			sets[c] = intents.at(int(sorted[c]))
+		}
+	})
+	for _, id := range sorted[n:] {
+		t.node(id).number = -1
+	}
+	if t.narrow {
+		return orderOf(lowSets(lows), support)
+	}
+	return orderOf(sets, support)
+}
+
+// eachBlock is run.each for indexes that take nanoseconds.
+func (t *searchTree) eachBlock(n int, do func(i int)) {
+	t.r.each("", (n+blockSize-1)/blockSize, costlyGrain, func() func(int) {
+		return func(block int) {
+			for i := block * blockSize; i < min((block+1)*blockSize, n); i++ {
+				do(i)
+			}
+		}
+	})
+}
+
+// lowSets is the intents of a narrow tree, as a setList.
+type lowSets []lowSet
+
+func (l lowSets) len() int { return len(l) }
+
+func (l lowSets) at(i int) Set { return l[i].set() }
+
+func (l lowSets) bytes() int64 { return bytesOf(l) }
 
 // resolveEdges finds the targets of the edges that the search refused (step 2). c+m needs c+w, by a later rank,
 // and then the edge by m from there, which has a larger intent; so the recursion ends. Those edges are resolved on
@@ -252,13 +353,13 @@ func (v *treeVisitor) refused(parent conceptHandle, slot int, j, witness int32) 
 func (t *searchTree) resolveEdges() {
 	const blocksPerBatch, mostCached = 4, 4096 // the cache is to fit the processor's own
 	t.r.each("", len(t.blocks), blocksPerBatch, func() func(int) {
-		s := &edgeResolver{searchTree: t, cache: make([]cachedEdge, min(len(t.blocks)*blockSize, mostCached))}
+		s := &edgeResolver{searchTree: t, cache: make([]cachedEdge, min(t.len(), mostCached))}
 		return func(done int) {
-			block := t.blocks[len(t.blocks)-1-done]
-			for i := blockSize - 1; i >= 0; i-- {
-				n := &block.nodes[i]
-				for edges, at := n.edges(), n.edgeCount-1; at >= 0; at-- {
-					s.resolve(n, &edges[at])
+			first := int32(len(t.blocks)-1-done) * blockSize
+			for id := first + blockSize - 1; id >= first; id-- {
+				edges := t.edges.at(t.node(id).edges)
+				for at := len(edges) - 1; at >= 0; at-- {
+					s.resolve(id, &edges[at])
 				}
 			}
 		}
@@ -273,12 +374,12 @@ type edgeResolver struct {
 
 type cachedEdge struct{ from, rank, target int32 }
 
-// resolve returns the target of an edge of n.
-func (s *edgeResolver) resolve(n *treeNode, edge *treeEdge) int32 {
+// resolve returns the target of an edge of a node.
+func (s *edgeResolver) resolve(id int32, edge *treeEdge) int32 {
 	target := atomic.LoadInt32(&edge.target)
 	if target < 0 {
 		witness := ^target
-		target = s.plus(s.plus(n.id, witness), edge.rank)
+		target = s.plus(s.plus(id, witness), edge.key>>1)
 		atomic.StoreInt32(&edge.target, target)
 	}
 	return target
@@ -287,112 +388,126 @@ func (s *edgeResolver) resolve(n *treeNode, edge *treeEdge) int32 {
 // plus returns c+m, given the id of c and the rank of m. It must have enough support.
 func (s *edgeResolver) plus(id, rank int32) int32 {
 	n := s.node(id)
-	if rank == n.coreRank || n.low.meets(lowRank(rank)) {
+	if n.low.meets(s.lowOf[lowIndex(rank)]) {
 		return id
 	}
-	if rank < n.coreRank {
-		// The attribute is open, so c has an edge by it, unless it has the attribute itself.
-		edges := n.edges()
+	origin := s.origin(id)
+	if rank <= origin.coreRank {
+		// Then c has an edge by the attribute, unless it has the attribute itself.
+		edges := s.edges.at(n.edges)
 		for len(edges) > 1 {
-			if half := len(edges) / 2; edges[half].rank <= rank {
+			if half := len(edges) / 2; edges[half].key>>1 <= rank {
 				edges = edges[half:]
 			} else {
 				edges = edges[:half]
 			}
 		}
-		if len(edges) == 0 || edges[0].rank != rank {
+		if len(edges) == 0 || edges[0].key>>1 != rank {
 			return id
 		}
-		return s.resolve(n, &edges[0])
+		return s.resolve(id, &edges[0])
 	}
 	// It is blocked, so go by way of the parent, as in step 3. The hash multiplies by two large odd numbers,
 	// and is scaled to the length of the cache.
 	hash := uint32(id)*0x9e3779b1 + uint32(rank)*0x85ebca6b
 	cached := &s.cache[uint64(hash)*uint64(len(s.cache))>>32]
 	if cached.from != id || cached.rank != rank {
-		target := s.plus(s.plus(s.parent(id), rank), n.coreRank)
+		target := s.plus(s.plus(origin.parent, rank), origin.coreRank)
 		*cached = cachedEdge{id, rank, target}
 	}
 	return cached.target
 }
 
-// findCovers returns the lower covers of each concept in the search (steps 2 to 4). Concepts are numbered as in
-// the order, and number gives that number for each node, or -1 if it is not wanted. A concept with no edge
-// gets lowest as its covers: the concept with no objects, which is not in the tree, or else nothing.
-func (t *searchTree) findCovers(o *order, number []int32, lowest Set) matrix {
-	covers := newMatrix(t.r, o.len())
-	if len(t.blocks) == 0 {
-		return covers
-	}
+// findCovers stores the lower covers in the search of each wanted concept (steps 2 to 4). One with no edge gets lowest.
+func (t *searchTree) findCovers(covers *pooledLists, lowest []int32) {
 	t.resolveEdges()
 	newFinder := func(w *walker[*coverFinder]) *coverFinder {
-		return &coverFinder{searchTree: t, walker: w, intents: o.intents, number: number, covers: covers, lowest: lowest,
-			arena: t.r.arena(), arrivals: allocate[int32](t.r, len(number)), childAt: allocate[int32](t.r, len(t.ranked))}
+		f := &coverFinder{searchTree: t, walker: w, covers: covers, lowest: lowest, childAt: allocate[int32](t.r, len(t.ranked))}
+		if len(t.ranked) > lowLimit {
+			f.arrivals = allocate[int32](t.r, t.len())
+		}
+		return f
 	}
-	walkTree(t.r, "covers", newFinder, func(f *coverFinder) { f.enter(t.node(0), nil, lowRanks{}) })
-	return covers
+	walkTree(t.r, "covers", newFinder, func(f *coverFinder) { f.enter(0, nil, lowSet{}) })
 }
 
 // A coverFinder is one worker of the walk down the tree.
 type coverFinder struct {
 	*searchTree
-	walker  *walker[*coverFinder]
-	intents matrix  // by number in the order
-	number  []int32 // as in findCovers, like the next two
-	covers  matrix
-	lowest  Set
+	walker *walker[*coverFinder]
+	covers *pooledLists
+	writer poolWriter[int32]
+	lowest []int32
 
-	edges      []loadedEdge // all those of the present concept: the open ones first, as in its node
-	arrivals   []int32      // for each node, how many of those edges have been seen to lead to it; zero between uses
-	childAt    []int32      // for each rank, one more than the place of the child that it leads to; zero between uses
-	prefetched int32        // a sum that nobody reads, so that the compiler keeps the loads behind it
+	kept       []keptEdge      // of the present concept
+	found      []int32         // the numbers of its covers
+	arrivals   []int32         // for each node, how many kept edges have been seen to lead to it; zero between uses
+	childAt    []int32         // for each rank, one more than the place of the child that it leads to; zero between uses
+	childAtBit [lowLimit]int32 // the same for each bit of a lowSet, where there is a child
+	prefetched int32           // a sum that nobody reads, so that the compiler keeps the loads behind it
 	list       []int32
-	arena      *arena
+	arena      arena
 	free       []*coverFork
 }
 
-// A loadedEdge is an edge with a copy of its target, which is read several times.
-type loadedEdge struct {
-	target treeNode
-	rank   int32
+// A keptEdge is an edge that may lead to a cover, here or under here, with a copy of its target.
+type keptEdge struct {
+	treeEdge
+	node treeNode
 }
 
 // A coverFork is the children of a concept in the tree, with what they inherit from it.
 type coverFork struct {
-	children   []*treeNode
-	childRanks lowRanks     // their core ranks
-	inherited  [][]treeEdge // for each child, its edges by blocked attributes
-	dropped    lowRanks     // the blocked attributes whose edges are left out; see loadEdges
+	children  []treeEdge
+	inherited [][]treeEdge // first a list that nobody reads; then for each child, its edges by blocked attributes
+	kept      lowSet       // the attributes of the concept's kept edges
 }
 
-func (c *coverFork) visit(f *coverFinder, i int) { f.enter(c.children[i], c.inherited[i], c.dropped) }
+func (c *coverFork) visit(f *coverFinder, i int) {
+	child := c.children[i]
+	f.enter(child.target, c.inherited[i+1], c.kept.minus(f.before[lowIndex(child.rank()+1)]))
+}
 
-// enter finds the covers of a concept, and of all under it in the tree.
-func (f *coverFinder) enter(n *treeNode, inherited []treeEdge, dropped lowRanks) {
+// enter finds the covers of a concept, and of all under it in the tree. Blocked has the low attributes
+// of the inherited edges, and maybe some that are too rare to be in any target.
+//
+// Most edges are of no use. Let c+m have m', which is blocked or later than m. Then c+m is c+m' or lies below it,
+// so the edge by m shows no cover that the edge by m' does not. That holds too for every node under c to which m is
+// blocked, as none of them has m'. So the edge by m is dropped for good, if that by m' is still kept. That drops
+// every refused edge, and of the inherited ones all but one to each highest target. Only low ranks take part.
+func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	const passes = 4 // over the edges, here and in the functions below
-	open := n.edges()
+	n := f.node(id)
+	open := f.edges.at(n.edges)
 	f.walker.spend(nodeWork + passes*(len(open)+len(inherited)))
-	dropped = f.loadEdges(open, inherited, dropped)
-	f.keepCovers(n, dropped)
-	if len(open) == 0 {
+	f.kept = resize(f.r, f.kept, len(open)+len(inherited))
+	f.found = resize(f.r, f.found, len(f.kept))
+	openCount, childBits := f.keepOpen(open)
+	count, blocked := f.keepInherited(f.kept[openCount:], inherited, blocked)
+	f.kept = f.kept[:openCount+count]
+	if n.number >= 0 { // else it is not wanted; whatever lies below a wanted concept is wanted too
+		f.storeCovers(n, childBits, blocked)
+	}
+	if openCount == 0 {
 		return
 	}
 
-	// The children are the targets that the search reached by these very edges.
 	fork := takeFrom(&f.free)
-	fork.children, fork.childRanks, fork.dropped = fork.children[:0], lowRanks{}, dropped
-	for at := range open {
-		if e := &f.edges[at]; e.target.coreRank == e.rank && f.parent(e.target.id) == n.id {
-			fork.children = append(fork.children, f.node(e.target.id))
-			fork.childRanks = fork.childRanks.or(lowRank(e.rank))
-			f.childAt[e.rank] = int32(len(fork.children))
+	fork.children, fork.kept = fork.children[:0], childBits.or(blocked)
+	for at := range f.kept[:openCount] {
+		if e := f.kept[at].treeEdge; !e.isRefused() {
+			fork.children = append(fork.children, e)
+			f.childAt[e.rank()] = int32(len(fork.children))
+			if e.rank() < lowLimit {
+				f.childAtBit[f.lowOf[e.rank()].first()] = int32(len(fork.children))
+			}
 		}
 	}
 	if len(fork.children) > 0 {
-		f.handDown(fork, n)
+		f.handDown(fork, n, childBits)
 	}
 	for _, child := range fork.children {
-		f.childAt[child.coreRank] = 0
+		f.childAt[child.rank()] = 0
 	}
 	// The fork now has all that the children need, so they can reuse the worker's scratch space.
 	if shared := f.walker.walk(fork, 0, len(fork.children)); !shared {
@@ -400,137 +515,165 @@ func (f *coverFinder) enter(n *treeNode, inherited []treeEdge, dropped lowRanks)
 	}
 }
 
-// loadEdges fills in f.edges, and returns the dropped attributes with those that it drops itself.
-//
-// Most inherited edges are of no use. Let m and m' be blocked for c, and let c+m have m'. Then c+m is c+m' or lies
-// below it, so the edge by m shows no cover that the edge by m' does not. That holds for every node under c
-// in the tree too, as none of them has m'. So the edge by m is dropped for good, if that by m' is still kept.
-// Only low ranks take part.
-func (f *coverFinder) loadEdges(open, inherited []treeEdge, dropped lowRanks) lowRanks {
-	f.edges = resize(f.r, f.edges, len(open)+len(inherited))
-	edges := f.edges
-	for at, e := range open {
-		edges[at].target, edges[at].rank = *f.node(e.target), e.rank
+// keepOpen puts the open edges that are not dropped in f.kept. It returns their number and their low attributes.
+// Like the next function it has no branch, so that the loads of many targets overlap.
+func (f *coverFinder) keepOpen(open []treeEdge) (count int, childBits lowSet) {
+	kept := f.kept
+	for _, e := range open {
+		kept[count].treeEdge = e
+		count += oneIf(!e.isRefused()) | oneIf(e.rank() >= lowLimit)
 	}
-	var blocked lowRanks
-	for _, e := range inherited {
-		blocked = blocked.or(lowRank(e.rank))
+	for at := range kept[:count] {
+		e := &kept[at]
+		e.node = *f.node(e.target)
+		childBits = childBits.or(f.lowOf[lowIndex(e.rank())])
 	}
-	count, kept := len(open), blocked
-	for _, e := range inherited {
-		// No branch, so that the loads of many targets overlap. A dropped edge is overwritten by the next.
-		target, own := f.node(e.target), lowRank(e.rank)
-		edges[count].target, edges[count].rank = *target, e.rank
-		drop := oneIf(target.low.meets(kept.minus(own))) & oneIf(e.rank < lowLimit)
-		allIfDropped := -uint64(drop)
-		kept = kept.minus(own.and(lowRanks{allIfDropped, allIfDropped}))
-		count += 1 - drop
-	}
-	f.edges = edges[:count]
-	return dropped.or(blocked.minus(kept))
+	return count, childBits
 }
 
-// keepCovers stores the lower covers of the present concept (step 4). A target is one if it has as many
-// edges leading to it as it adds attributes. The dropped attributes count on neither side: a target that
-// adds one adds a kept one that it implies, and if that leads to the target, so does the dropped one.
-func (f *coverFinder) keepCovers(n *treeNode, dropped lowRanks) {
-	if f.number[n.id] < 0 { // it is not wanted; whatever lies below a wanted concept is wanted too
+// keepInherited puts the inherited edges that are not dropped in kept. It returns their number, and what is left of blocked.
+func (f *coverFinder) keepInherited(kept []keptEdge, inherited []treeEdge, blocked lowSet) (count int, _ lowSet) {
+	for _, e := range inherited {
+		target, own := f.node(e.target), f.lowOf[lowIndex(e.rank())]
+		kept[count].treeEdge, kept[count].node = e, *target
+		others := blocked.minus(own)
+		drop := oneIf(target.low.meets(others)) & oneIf(e.rank() < lowLimit)
+		blocked = others.or(own.and(lowSet{uint64(drop) - 1, uint64(drop) - 1}))
+		count += 1 - drop
+	}
+	return count, blocked
+}
+
+// storeCovers picks the lower covers of the present concept from the targets of its kept edges (step 4).
+func (f *coverFinder) storeCovers(n *treeNode, childBits, blocked lowSet) {
+	// A target that adds only low attributes is a cover if it has no other kept one.
+	found, count, keptBits, anyHigh := f.found, 0, childBits.or(blocked), int32(0)
+	for at := range f.kept {
+		e := &f.kept[at]
+		found[count] = e.node.number
+		others, high := e.node.low.and(keptBits).minus(f.lowOf[lowIndex(e.rank())]), e.node.highCount^n.highCount
+		count += oneIf(others.lo|others.hi|uint64(high) == 0)
+		anyHigh |= high
+	}
+	found = found[:count]
+	if anyHigh != 0 {
+		found = f.appendHighCovers(found, n, keptBits)
+	}
+	if len(found) == 0 {
+		found = append(found, f.lowest...)
+	}
+
+	list, span := f.writer.take(f.r, &f.covers.pool, len(found))
+	f.covers.spans[n.number] = span
+	const few = 24 // for so many, counting the smaller ones is the quickest sort, as it has no branch
+	if len(found) > few {
+		copy(list, f.arena.sort(found, f.covers.len()))
 		return
 	}
-	edges := f.edges
-	f.list = resize(f.r, f.list, 2*len(edges))
-	found, count := f.list, 0
-	counted := f.list[len(edges):][:0] // the targets whose arrivals must be cleared
-	for at := range edges {
-		target := &edges[at].target
-		missing := target.intentSize - n.intentSize - target.low.and(dropped).count() - 1
-		if missing > 0 { // else this edge alone is enough, as it mostly is
-			missing -= f.arrivals[target.id]
-			f.arrivals[target.id]++
-			counted = append(counted, target.id)
+	for _, number := range found {
+		smaller := 0
+		for _, other := range found {
+			smaller += oneIf(other < number)
 		}
-		found[count] = target.id
-		count += oneIf(missing == 0)
+		list[smaller] = number
+	}
+}
+
+// appendHighCovers is storeCovers for the targets that add high attributes. Such a one is a cover if it has as many
+// edges leading to it as it adds attributes. The dropped ones count on neither side: a target that
+// adds one adds a kept one that it implies, and if that leads to the target, so does the dropped one.
+func (f *coverFinder) appendHighCovers(found []int32, n *treeNode, keptBits lowSet) []int32 {
+	counted := f.list[:0] // the targets whose arrivals must be cleared
+	for at := range f.kept {
+		e := &f.kept[at]
+		if e.node.highCount == n.highCount {
+			continue
+		}
+		missing := e.node.highCount - n.highCount + e.node.low.and(keptBits).count() - 1
+		if missing > 0 { // else this edge alone is enough, as it mostly is
+			missing -= f.arrivals[e.target]
+			f.arrivals[e.target]++
+			counted = append(counted, e.target)
+		}
+		if missing == 0 {
+			found = append(found, e.node.number)
+		}
 	}
 	for _, id := range counted {
 		f.arrivals[id] = 0
 	}
-	covers := f.lowest
-	if count > 0 {
-		covers = f.arena.copyList(f.arena.sort(translate(found[:count], f.number), len(f.covers)))
-	}
-	f.covers[f.number[n.id]] = covers
+	f.list = counted
+	return found
 }
 
-// handDown gives the children of p their edges by blocked attributes (step 3). Each edge from p by some m
+// handDown gives the children of p their edges by blocked attributes (step 3). Each kept edge from p by some m
 // gives one to each child p+j with j before m. Its target is (p+m)+j.
-func (f *coverFinder) handDown(fork *coverFork, p *treeNode) {
-	fork.inherited = resize(f.r, fork.inherited, len(fork.children))
-	for i := range fork.inherited {
-		fork.inherited[i] = fork.inherited[i][:0]
+func (f *coverFinder) handDown(fork *coverFork, p *treeNode, childBits lowSet) {
+	fork.inherited = resize(f.r, fork.inherited, len(fork.children)+1)
+	inherited := fork.inherited
+	for i := range inherited {
+		inherited[i] = inherited[i][:0]
 	}
 	// The targets' own edges lie all over memory. A loop that does nothing else fetches many at once.
-	for at := range f.edges {
-		if first := f.edges[at].target.firstEdge; first != nil {
-			f.prefetched += first.rank
+	for at := range f.kept {
+		if edges := f.edges.at(f.kept[at].node.edges); len(edges) > 0 {
+			f.prefetched += edges[0].key
 		}
 	}
-	lastChild := fork.children[len(fork.children)-1].coreRank
-	for at := range f.edges {
-		m, target := f.edges[at].rank, &f.edges[at].target
-		lastJ := min(m-1, lastChild)
+	lastChild := fork.children[len(fork.children)-1].rank()
+	for at := range f.kept {
+		e := &f.kept[at]
+		lastJ := min(e.rank()-1, lastChild)
 		// Where p+m lacks j, it has an edge by j, unless too few objects are left.
-		for _, byJ := range target.edges() {
-			if byJ.rank > lastJ {
+		for _, byJ := range f.edges.at(e.node.edges) {
+			if byJ.rank() > lastJ {
 				break
 			}
-			f.handTo(fork, byJ.rank, treeEdge{m, byJ.target})
+			child := f.childAt[byJ.rank()]
+			inherited[child] = append(inherited[child], treeEdge{e.key, byJ.target})
 		}
 		// Where it has j, (p+m)+j is p+m itself. First for the low ranks j.
-		same := treeEdge{m, target.id}
-		has := target.low.and(fork.childRanks).and(ranksBefore(m))
-		for w, x := range [...]uint64{has.lo, has.hi} {
-			for ; x != 0; x &= x - 1 {
-				f.handTo(fork, lowBit(w, x), same)
-			}
+		has := e.node.low.and(childBits).and(f.before[lowIndex(e.rank())])
+		for ; has.lo != 0; has.lo &= has.lo - 1 {
+			child := f.childAtBit[lowBit(0, has.lo)]
+			inherited[child] = append(inherited[child], e.treeEdge)
+		}
+		for ; has.hi != 0; has.hi &= has.hi - 1 {
+			child := f.childAtBit[lowBit(1, has.hi)]
+			inherited[child] = append(inherited[child], e.treeEdge)
 		}
 		// A high j needs a look at the intent, which is spared if m is the only high rank that p+m adds.
-		if lastJ >= lowLimit && target.intentSize-p.intentSize-target.low.minus(p.low).count() > 1 {
-			f.handToHighRanks(fork, same, lastJ)
+		if lastJ >= lowLimit && e.node.highCount-p.highCount > 1 {
+			f.handToHighRanks(fork, e.treeEdge, lastJ)
 		}
+		inherited[0] = inherited[0][:0]
 	}
-}
-
-// handTo gives an edge to the child by rank j, if there is one.
-func (f *coverFinder) handTo(fork *coverFork, j int32, e treeEdge) {
-	if at := f.childAt[j]; at > 0 {
-		fork.inherited[at-1] = append(fork.inherited[at-1], e)
+	// So do the new targets.
+	for _, edges := range inherited {
+		for _, e := range edges {
+			f.prefetched += f.node(e.target).number
+		}
 	}
 }
 
 // handToHighRanks gives an edge to the children by the high ranks, up to lastJ, that its target has.
 func (f *coverFinder) handToHighRanks(fork *coverFork, e treeEdge, lastJ int32) {
-	var intent Set
-	if f.dual { // the order then has the other side of the concept, and the conceptBlocks were kept
-		intent, _ = f.concept(e.target)
-	} else {
-		intent = f.intents[f.number[e.target]]
+	handTo := func(j int32) {
+		if lowLimit <= j && j <= lastJ {
+			fork.inherited[f.childAt[j]] = append(fork.inherited[f.childAt[j]], e)
+		}
 	}
 	// Go through the children or through the intent, whichever is shorter.
+	intent := f.at(int(e.target))
 	if intent.dense && len(fork.children) < intent.Len() {
-		for _, child := range slices.Backward(fork.children) {
-			if child.coreRank < lowLimit {
-				break
-			}
-			if child.coreRank <= lastJ && intent.has(f.ranked[child.coreRank]) {
-				f.handTo(fork, child.coreRank, e)
+		for _, child := range fork.children {
+			if intent.has(f.ranked[child.rank()]) {
+				handTo(child.rank())
 			}
 		}
 		return
 	}
 	for _, attribute := range intent.membersIn(&f.list) {
-		if j := f.ranks[attribute]; lowLimit <= j && j <= lastJ {
-			f.handTo(fork, j, e)
-		}
+		handTo(f.ranks[attribute])
 	}
 }

@@ -583,11 +583,12 @@ func (l *Lattice) Stabilities(ctx context.Context, opts *Options) (log2Instabili
 	return execute(ctx, opts, func(r *run) []float64 {
 		r.advice = "try Lattice.Stability for the concepts that matter"
 		r.checkLimit(int64(l.Len()), "concepts")
-		s := &stabilityTable{order: l.order, children: l.order.covers.rows(r), classes: allocate[[]subsetClass](r, l.Len())}
+		s := &stabilityTable{order: l.order, children: l.order.coversOf(r, false), classes: allocate[[]subsetClass](r, l.Len())}
 		columns, bySupport := l.source.crosses.columns(r).distinctBySize(r)
 		for _, place := range bySupport {
 			s.rank = append(s.rank, int32(len(columns))-1-place)
 		}
+		s.byRank = group(r, s.rank, len(columns)).items
 		logs := allocate[float64](r, l.Len())
 
 		// Concepts of equal support do not need each other, so workers share out one such level at a time.
@@ -623,7 +624,8 @@ func (l *Lattice) Stabilities(ctx context.Context, opts *Options) (log2Instabili
 //     lower concept, so c takes the one with the most support.
 type stabilityTable struct {
 	*order
-	children matrix
+	children setList
+	byRank   []int32         // the attributes
 	rank     []int32         // of each attribute, by falling support; equal attributes have the same
 	classes  [][]subsetClass // of each concept that is done
 }
@@ -649,13 +651,13 @@ type classFinder struct {
 
 // find stores the classes of a concept whose children are done, and returns its log₂(1−σ).
 func (f *classFinder) find(c int) float64 {
-	children := f.children[c].membersIn(&f.list)
+	children := f.children.at(c).membersIn(&f.list)
 	if len(children) == 0 {
 		return math.Inf(-1)
 	}
 	// The children lie all over memory. A loop that does nothing else fetches many at once.
 	for _, child := range children {
-		f.prefetched += f.intents[child].first()
+		f.prefetched += f.intents.at(int(child)).first()
 		if classes := f.classes[child]; len(classes) > 0 {
 			f.prefetched += classes[0].support + classes[len(classes)/2].support + classes[len(classes)-1].support
 		}
@@ -681,7 +683,7 @@ func (f *classFinder) find(c int) float64 {
 
 // inherit gives concept c the classes that lie in one of its children (steps 2 and 3), and have the least support.
 func (f *classFinder) inherit(c, child int, least int32) {
-	f.work.spend(len(f.classes[child]) + f.intents[child].Len())
+	f.work.spend(1 + len(f.classes[child]))
 	own := subsetClass{attribute: f.firstAdded(c, child), support: f.support[child], share: preciseSum{high: 1}}
 	for _, class := range f.classes[child] {
 		if class.support >= least && f.rank[class.attribute] < f.rank[own.attribute] {
@@ -694,8 +696,13 @@ func (f *classFinder) inherit(c, child int, least int32) {
 
 // firstAdded returns the attribute of the least rank that a child has and its parent lacks.
 func (f *classFinder) firstAdded(parent, child int) int32 {
-	old, added := f.intents[parent], f.added[:0]
-	if intent := f.intents[child]; intent.dense && old.dense {
+	old, intent, added := f.intents.at(parent), f.intents.at(child), f.added[:0]
+	if intent.Len() == len(f.byRank) { // the bottom, which may have very many attributes and parents
+		f.work.spend(old.Len())
+		return f.byRank[slices.IndexFunc(f.byRank, func(m int32) bool { return !old.has(m) })]
+	}
+	f.work.spend(intent.Len())
+	if intent.dense && old.dense {
 		for w, x := range intent.words() {
 			if w < len(old.words()) {
 				x &^= old.words()[w]

@@ -683,7 +683,7 @@ func (x *explorer[V]) isSettled(intent, open *V) bool {
 func basisByTree(r *run, k incidence, minSupport int) (rules []Rule) {
 	var t *searchTree
 	concepts := &conceptSearch{search: newSearch(r, k, minSupport, true), wanted: minSupport}
-	r.withoutLimit(func() { t, _ = newSearchTree(concepts) })
+	r.withoutLimit(func() { t, _ = newSearchTree(concepts, false) })
 	t.resolveEdges()
 
 	c := newRuleClosure(newRuleIndex(r, k.columns(r).sizes()))
@@ -697,31 +697,31 @@ func basisByTree(r *run, k incidence, minSupport int) (rules []Rule) {
 		if closure.Len() == intent.Len()+1 {
 			return // the extension is an intent as it stands
 		}
-		set := c.closureOf(c.arena.extend(intent, []int32{t.ranked[edge.rank]}))
+		set := c.closureOf(c.arena.extend(intent, []int32{t.ranked[edge.rank()]}))
 		if set == closure {
 			return
 		}
 		for _, m := range c.members {
-			if t.ranks[m] > edge.rank && !intent.has(m) {
+			if t.ranks[m] > edge.rank() && !intent.has(m) {
 				return // the set is reached on another branch
 			}
 		}
 		addRule(set, closure, support)
 	}
-	var walk func(n *treeNode)
-	walk = func(n *treeNode) {
-		intent, _ := t.concept(n.id)
-		for _, edge := range n.edges() {
+	var walk func(id int32)
+	walk = func(id int32) {
+		intent, _ := t.concept(id)
+		for _, edge := range t.edges.at(t.node(id).edges) {
 			r.check()
 			closeExtension(intent, edge)
-			if child := t.node(edge.target); child.coreRank == edge.rank && t.parent(child.id) == n.id {
-				walk(child)
+			if !edge.isRefused() {
+				walk(edge.target)
 			}
 		}
 	}
 	if top, support := t.concept(0); top.Len() > 0 {
 		addRule(Set{}, top, support)
 	}
-	walk(t.node(0))
+	walk(0)
 	return rules
 }

@@ -8,6 +8,16 @@ import (
 // A matrix is a list of sets: the rows or the columns of a cross table.
 type matrix []Set
 
+// A setList is a list of sets that is only read, in whatever form.
+type setList interface {
+	len() int
+	at(i int) Set
+}
+
+func (m matrix) len() int { return len(m) }
+
+func (m matrix) at(i int) Set { return m[i] }
+
 func newMatrix(r *run, n int) matrix { return allocate[Set](r, n) }
 
 func (m matrix) crosses() (n int64) {
@@ -483,28 +493,34 @@ func (b bitMatrix) transposePicked(r *run, picked []int32, width int) matrix {
 	}).sets(r, width)
 }
 
-// sortBy returns the indexes of the sets by falling weight, and then in the order of Set.compare.
+// sortSets returns the indexes of the sets by falling weight, and then in the order of Set.compare.
 // Members are below width.
 //
 // A comparison of two sets follows two pointers. So it groups the sets by weight, and sorts each group by
 // keys of one word, which hold the start of a set. Only sets with the same start are looked at again.
-func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
-	if len(m) == 0 {
+func sortSets(r *run, m setList, weight []int32, width int) []int32 {
+	n := m.len()
+	if n == 0 {
 		return nil
 	}
 	// Listing members says more in a word than a bit for each index does, if the average set is short.
-	s := setSorter{r: r, sets: m, width: width, indexBits: bits.Len(uint(len(m)))}
-	if memberBits := bits.Len(uint(width)); m.crosses()*int64(memberBits) < int64(len(m))*int64(width) {
+	s := setSorter{r: r, sets: m, width: width, indexBits: bits.Len(uint(n))}
+	const samples = 32
+	crosses := int64(0)
+	for i := range int64(samples) {
+		crosses += int64(m.at(int(i * int64(n) / samples)).Len())
+	}
+	if memberBits := bits.Len(uint(width)); crosses*int64(memberBits) < samples*int64(width) {
 		s.memberBits = memberBits
 	}
 	// A counting sort gives each set a place in its group. The keys are made in the order of the sets, which is
 	// that of their memory.
-	next, sorted := allocate[int32](r, int(slices.Max(weight))+1), allocate[int32](r, len(m))
+	next, sorted := allocate[int32](r, int(slices.Max(weight))+1), allocate[int32](r, n)
 	clear(next) // see makeWritten
 	for _, w := range weight {
 		next[w]++
 	}
-	keys, start := allocate[uint64](r, len(m)), int32(0)
+	keys, start := allocate[uint64](r, n), int32(0)
 	var pieces [][]uint64
 	for w, count := range slices.Backward(next) {
 		if count > 1 {
@@ -517,23 +533,27 @@ func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
 		sorted[i] = next[w]
 		next[w]++
 	}
-	r.eachRange(len(m), func(lo, hi int) {
+	r.eachRange(n, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			keys[sorted[i]] = s.key(int32(i), 0)
 		}
 	})
 	pieces = s.split(pieces)
-	r.each("", len(pieces), 1+len(pieces)*cheapGrain/len(m), func() func(int) { return func(p int) { s.sort(pieces[p], 0) } })
+	r.each("", len(pieces), 1+len(pieces)*cheapGrain/n, func() func(int) { return func(p int) { s.sort(pieces[p], 0) } })
 	for at, key := range keys {
 		sorted[at] = s.index(key)
 	}
 	return sorted
 }
 
+func (m matrix) sortBy(r *run, weight []int32, width int) []int32 {
+	return sortSets(r, m, weight, width)
+}
+
 // A setSorter sorts sets by keys. The high bits of a key are a part of a set, and the low ones its index.
 type setSorter struct {
 	r          *run
-	sets       matrix
+	sets       setList
 	width      int
 	indexBits  int
 	memberBits int // a key lists members in so many bits each; if 0, it has a bit for each index
@@ -544,7 +564,7 @@ func (s *setSorter) index(key uint64) int32 { return int32(key & (1<<s.indexBits
 // split cuts up the large pieces, so that workers can share them. Keys that are tied stay together.
 func (s *setSorter) split(pieces [][]uint64) [][]uint64 {
 	const leastPieces, mostSplits = 8, 64
-	large := max(len(s.sets)/leastPieces, 4*cheapGrain)
+	large := max(s.sets.len()/leastPieces, 4*cheapGrain)
 	for p, splits := 0, 0; p < len(pieces) && splits < mostSplits; p++ {
 		for ; len(pieces[p]) > large && splits < mostSplits; splits++ {
 			s.r.check()
@@ -583,7 +603,7 @@ func (s *setSorter) sort(keys []uint64, from int) {
 		} else if len(tied) > 1 {
 			slices.SortFunc(tied, func(a, b uint64) int {
 				s.r.tick(int(s.index(a ^ b))) // as good as a counter
-				return s.sets[s.index(a)].compare(s.sets[s.index(b)])
+				return s.sets.at(int(s.index(a))).compare(s.sets.at(int(s.index(b))))
 			})
 		}
 	}
@@ -592,7 +612,7 @@ func (s *setSorter) sort(keys []uint64, from int) {
 // key returns the key of set i from some place on: a number of members if keys list those, and otherwise an index.
 // Among sets that agree up to there, one with a lower key comes first.
 func (s *setSorter) key(i int32, from int) uint64 {
-	set, key := s.sets[i], uint64(0)
+	set, key := s.sets.at(int(i)), uint64(0)
 	if s.memberBits > 0 {
 		// The members that are shifted in push out those before the place. A set that ends comes after those that go on.
 		shift, fit := uint(s.memberBits)%64, (wordBits-s.indexBits)/s.memberBits

@@ -588,7 +588,7 @@ func (s *patternSearch) conceptsByParts() (extents matrix, patterns []graph) {
 			var labels []int
 			var neighbours []loneNeighbour
 			least := int32(-1)
-			for _, m := range slices.Backward(iceberg.intents[c].members()) {
+			for _, m := range slices.Backward(iceberg.intents.at(c).members()) {
 				switch m := int(m); {
 				case m >= firstLinked:
 					if least < 0 || linkedExtents[m-firstLinked].Len() < linkedExtents[least].Len() {
@@ -600,7 +600,7 @@ func (s *patternSearch) conceptsByParts() (extents matrix, patterns []graph) {
 					neighbours = append(neighbours, lone[m-firstLone])
 				}
 			}
-			extents[c] = parts.extent(iceberg.intents[c], int(iceberg.support[c]))
+			extents[c] = parts.extent(iceberg.intents.at(c), int(iceberg.support[c]))
 			patterns[c] = w.fold(s.join(linked[least], NewSet(labels...), neighbours)).clone(r) // a linked neighbour may stand for a lone one
 			r.reserve(extents[c].bytes())
 			w.reset()
@@ -647,7 +647,8 @@ func (s *patternSearch) loneNeighbours() (extents matrix, neighbours []loneNeigh
 
 	// An object may have several such neighbours, so the support of the pairs is only a bound.
 	iceberg, objects := s.iceberg(pairs), newUnionBuilder(s.r, objectOf, end-first)
-	for c, intent := range iceberg.intents {
+	for c := range iceberg.len() {
+		intent := iceberg.intents.at(c)
 		s.r.check()
 		if hasArc := intent.end() > labels; hasArc {
 			if extent := objects.union(pairs.extent(intent, int(iceberg.support[c]))); extent.Len() >= s.minSupport {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/bits-and-blooms/bitset"
 )
@@ -82,9 +84,12 @@ func (k *Context) Poset(ctx context.Context, s Structure, opts *Options) (*Poset
 // An order is what an engine makes of a context: some of its concepts and the covers between them,
 // numbered by falling support and then by intent. Its parts that are functions are made on first use.
 type order struct {
-	intents matrix
+	intents setList
 	support []int32
-	covers  incidence // its rows are the children of each concept, and its columns the parents
+
+	// The children of each concept, and its parents. The engine makes one of the two.
+	covers [2]atomic.Pointer[setList]
+	maker  sync.Mutex
 
 	ofObject, ofAttribute func() []int32 // the concept that introduces each, or -1
 	objects, attributes   func() *lists  // those that each concept introduces
@@ -96,24 +101,123 @@ type order struct {
 // are below width. The engine then calls setCovers and setLabels.
 func newOrder(r *run, intents matrix, width int, support []int32) (*order, []int32) {
 	sorted := intents.sortBy(r, support, width)
-	const conceptBytes = 20 // its support, and where its two reduced labels start
-	o := &order{intents: intents.pick(r, sorted), support: gather(r, support, sorted), size: intents.bytes() + conceptBytes*int64(len(sorted))}
 	r.reserve(bytesOf(sorted))
-	return o, positions(sorted, len(sorted))
+	return orderOf(intents.pick(r, sorted), gather(r, support, sorted)), positions(sorted, len(sorted))
+}
+
+// A storedSetList is a setList that knows its memory.
+type storedSetList interface {
+	setList
+	bytes() int64
+}
+
+// orderOf is newOrder for concepts that are in order.
+func orderOf(intents storedSetList, support []int32) *order {
+	const conceptBytes = 20 // its support, and where its two reduced labels start
+	return &order{intents: intents, support: support, size: intents.bytes() + conceptBytes*int64(len(support))}
 }
 
 // setCovers sets the covers: those below each concept or, if upward, those above.
-func (o *order) setCovers(covers matrix, upward bool) {
-	o.covers = incidenceOfRows(covers, len(covers))
+func (o *order) setCovers(covers storedSetList, upward bool) {
+	o.covers[oneIf(upward)].Store(new(setList(covers)))
 	o.size += 2 * covers.bytes()
-	if upward {
-		o.covers = o.covers.dual()
-	}
 }
 
-func (o *order) children() matrix { return o.covers.rows(nil) }
+// coversOf returns the children of each concept or, if upward, the parents. With a nil run the work cannot be stopped.
+func (o *order) coversOf(r *run, upward bool) setList {
+	wanted, other := &o.covers[oneIf(upward)], &o.covers[oneIf(!upward)]
+	if wanted.Load() == nil {
+		o.maker.Lock()
+		defer o.maker.Unlock()
+		if wanted.Load() == nil {
+			wanted.Store(new(transposeCovers(cmp.Or(r, unbounded()), *other.Load())))
+		}
+	}
+	return *wanted.Load()
+}
 
-func (o *order) parents() matrix { return o.covers.columns(nil) }
+func transposeCovers(r *run, covers setList) setList {
+	if pooled, ok := covers.(*pooledLists); ok {
+		return invertedLists{invert(r, pooled.len(), pooled.len(), pooled.list)}
+	}
+	return covers.(matrix).transpose(r, covers.len())
+}
+
+func (o *order) children() setList { return o.coversOf(nil, false) }
+
+func (o *order) parents() setList { return o.coversOf(nil, true) }
+
+// The covers of a lattice are ascending lists, which take less than half the memory of a matrix.
+type (
+	pooledLists struct {
+		pool  pool[int32]
+		spans []poolSpan
+	}
+	invertedLists struct{ lists }
+)
+
+func (l *pooledLists) len() int { return len(l.spans) }
+
+func (l *pooledLists) list(i int) []int32 { return l.pool.at(l.spans[i]) }
+
+func (l *pooledLists) at(i int) Set { return setOfList(l.list(i)) }
+
+func (l *pooledLists) bytes() int64 { return bytesOf(l.spans) + l.pool.bytes }
+
+func (l invertedLists) len() int { return l.lists.len() }
+
+func (l invertedLists) at(i int) Set { return setOfList(l.lists.at(i)) }
+
+// A pool holds many slices that workers fill at the same time. Each is known by a poolSpan, which is
+// a third of its size and no pointer.
+type pool[T any] struct {
+	chunks atomic.Pointer[[][]T] // the memory from each multiple of chunkSize on
+	adding sync.Mutex
+	bytes  int64
+}
+
+type poolSpan struct{ address, length uint32 }
+
+const chunkSize = 8 << 10
+
+func (p *pool[T]) at(s poolSpan) []T {
+	if s.length == 0 {
+		return nil
+	}
+	return (*p.chunks.Load())[s.address/chunkSize][s.address%chunkSize:][:s.length]
+}
+
+// A poolWriter is what one worker has left of the memory that it last took from a pool.
+type poolWriter[T any] struct {
+	memory        []T
+	address, used int
+}
+
+// take returns n zero elements of a pool, and their span.
+func (w *poolWriter[T]) take(r *run, p *pool[T], n int) ([]T, poolSpan) {
+	if n > len(w.memory)-w.used {
+		w.refill(r, p, n)
+	}
+	w.used += n
+	return w.memory[w.used-n : w.used], poolSpan{uint32(w.address + w.used - n), uint32(n)}
+}
+
+func (w *poolWriter[T]) refill(r *run, p *pool[T], n int) {
+	const leastSize = 128
+	w.memory, w.used = allocate[T](r, max(n, min(2*len(w.memory), chunkSize), leastSize)), 0
+	p.adding.Lock()
+	defer p.adding.Unlock()
+	chunks := *cmp.Or(p.chunks.Load(), new([][]T))
+	if int64(len(chunks)+1)*chunkSize+int64(len(w.memory)) > math.MaxUint32 {
+		r.failLimit("the lattice has more than 2³² edges")
+	}
+	w.address = len(chunks) * chunkSize
+	for from := 0; from < len(w.memory); from += chunkSize {
+		chunks = append(chunks, w.memory[from:])
+	}
+	p.chunks.Store(&chunks)
+	p.bytes += bytesOf(w.memory)
+}
 
 // setLabels says how to find the concepts that introduce the objects and the attributes.
 func (o *order) setLabels(ofObject, ofAttribute func() []int32) {
@@ -129,7 +233,7 @@ func (o *order) extent(k incidence, c int) Set {
 	if own := o.objects().at(c); len(own) == int(o.support[c]) {
 		return setOfList(own)
 	}
-	return k.extent(o.intents[c], int(o.support[c]))
+	return k.extent(o.intents.at(c), int(o.support[c]))
 }
 
 // String returns the names in the extent and the intent, as in "({duck, swan}, {flies, swims})".
@@ -160,14 +264,14 @@ func (p *Poset) Len() int { return p.order.len() }
 
 // Concept returns concept i.
 func (p *Poset) Concept(i int) Concept {
-	return p.source.concept(p.order.intents[i], int(p.order.support[i]))
+	return p.source.concept(p.order.intents.at(i), int(p.order.support[i]))
 }
 
 // Parents returns the concepts directly above concept i: more general, with none of p in between.
-func (p *Poset) Parents(i int) Set { return p.order.parents()[i] }
+func (p *Poset) Parents(i int) Set { return p.order.parents().at(i) }
 
 // Children returns the concepts directly below concept i.
-func (p *Poset) Children(i int) Set { return p.order.children()[i] }
+func (p *Poset) Children(i int) Set { return p.order.children().at(i) }
 
 // Above returns all concepts above concept i, not only its parents. It does not include i.
 func (p *Poset) Above(i int) Set { return reachable(p.order.parents(), i) }
@@ -176,10 +280,10 @@ func (p *Poset) Above(i int) Set { return reachable(p.order.parents(), i) }
 func (p *Poset) Below(i int) Set { return reachable(p.order.children(), i) }
 
 // reachable returns the concepts that one or more covers lead to from a start.
-func reachable(covers matrix, start int) Set {
+func reachable(covers setList, start int) Set {
 	var seen bitset.BitSet
 	for queue := []int{start}; len(queue) > 0; queue = queue[1:] {
-		for c := range covers[queue[0]].All() {
+		for c := range covers.at(queue[0]).All() {
 			if !seen.Test(uint(c)) {
 				seen.Set(uint(c))
 				queue = append(queue, c)
@@ -204,7 +308,7 @@ func (p *Poset) Find(attributes Set) (i int, ok bool) {
 		if bySupport := cmp.Compare(int(p.order.support[c]), extent.Len()); bySupport != 0 {
 			return bySupport
 		}
-		return intent.compare(p.order.intents[c])
+		return intent.compare(p.order.intents.at(c))
 	})
 	if !ok {
 		return -1, false

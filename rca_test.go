@@ -198,7 +198,7 @@ func TestLargerCyclesAgreeWithTheDefinition(t *testing.T) {
 		for _, s := range append(steps, must(f.Run(t.Context(), opts))) {
 			p := s.Poset("k")
 			want := must(cold(p.Source()).Poset(t.Context(), structure, nil))
-			require.True(t, slices.Equal(want.order.intents, p.order.intents) && slices.Equal(want.order.parents(), p.order.parents()))
+			require.True(t, sameSets(want.order.intents, p.order.intents) && sameSets(want.order.parents(), p.order.parents()))
 			require.True(t, slices.Equal(want.order.ofObject(), p.order.ofObject()) && slices.Equal(want.order.ofAttribute(), p.order.ofAttribute()))
 			for range min(10, p.Source().Attributes().Len()) {
 				m := rng.IntN(p.Source().Attributes().Len())
@@ -424,4 +424,8 @@ func TestFamiliesOfData(t *testing.T) {
 				[]int{p.Source().Objects().Len(), p.Len(), countCovers(p)})
 		}
 	})
+}
+
+func sameSets(a, b setList) bool {
+	return a.len() == b.len() && len(upTo(a.len(), func(i int) bool { return a.at(i) != b.at(i) })) == 0
 }

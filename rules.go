@@ -566,9 +566,10 @@ func appendPartialRules(r *run, rules []Rule, k incidence, minSupport int, minCo
 	var o *order
 	r.withoutLimit(func() { o = buildLattice(r, k, max(minSupport, 0)) })
 	eachRule := func(visit func(c, child int, confidence float64)) {
-		for c, children := range o.children() {
+		children := o.coversOf(r, false)
+		for c := range o.len() {
 			r.tick(c)
-			for child := range children.All() {
+			for child := range children.at(c).All() {
 				if confidence := float64(o.support[child]) / float64(o.support[c]); confidence >= minConfidence {
 					visit(c, child, confidence)
 				}
@@ -582,9 +583,9 @@ func appendPartialRules(r *run, rules []Rule, k incidence, minSupport int, minCo
 	r.checkLimit(int64(n), "rules")
 	rules = resize(r, slices.Clip(rules), n)[:len(rules)]
 	eachRule(func(c, child int, confidence float64) {
-		conclusion := o.intents[child].Difference(o.intents[c])
+		conclusion := o.intents.at(child).Difference(o.intents.at(c))
 		r.reserve(conclusion.bytes() - setBytes) // resize has counted the Set itself
-		rules = append(rules, Rule{Premise: o.intents[c], Conclusion: conclusion, Support: int(o.support[child]), Confidence: confidence})
+		rules = append(rules, Rule{Premise: o.intents.at(c), Conclusion: conclusion, Support: int(o.support[child]), Confidence: confidence})
 	})
 	return rules
 }

@@ -342,7 +342,7 @@ func (k *scaledContext) premiseConcepts(premises Set) iter.Seq[premiseConcept] {
 	return func(yield func(premiseConcept) bool) {
 		for c, support := range k.order.support {
 			introduced := premises.filter(nil, k.order.attributes().at(c), true)
-			if support > 0 && len(introduced) > 0 && !yield(premiseConcept{k.order.intents[c], int(support), introduced}) {
+			if support > 0 && len(introduced) > 0 && !yield(premiseConcept{k.order.intents.at(c), int(support), introduced}) {
 				return
 			}
 		}
@@ -642,7 +642,7 @@ func (s *Step) definitionOf(key targetKey, extent Set) definition {
 	k := s.contexts[key.context]
 	var intent Set
 	if ref := s.targetConcepts[key.context][key.target]; int(ref.step) == s.index {
-		intent = k.order.intents[ref.concept]
+		intent = k.order.intents.at(int(ref.concept))
 	} else {
 		intent = k.crosses.intent(extent)
 	}
