@@ -107,6 +107,7 @@ type searchTree struct {
 	narrow  bool
 	intents []*[blockSize]Set
 	lowOf   [lowLimit + 1]lowSet // each low rank alone; then nothing, for the high ones
+	rankAt  [lowLimit]int32      // the rank at each bit of a lowSet
 	before  [lowLimit + 1]lowSet // the ranks before each low one; then all
 }
 
@@ -140,14 +141,6 @@ func (s lowSet) minus(t lowSet) lowSet { return lowSet{s.lo &^ t.lo, s.hi &^ t.h
 func (s lowSet) meets(t lowSet) bool   { return s.lo&t.lo|s.hi&t.hi != 0 }
 func (s lowSet) count() int32          { return int32(bits.OnesCount64(s.lo) + bits.OnesCount64(s.hi)) }
 
-// first returns the least bit of a set that has one.
-func (s lowSet) first() int {
-	return (bits.TrailingZeros64(s.lo) + bits.TrailingZeros64(s.hi)&-oneIf(s.lo == 0)) % lowLimit
-}
-
-// set is for a narrow tree. The result may share the memory.
-func (s *lowSet) set() Set { return setOfWords(sliceAt(&s.lo, 2)) }
-
 // lowIndex returns the place of a rank in searchTree.lowOf and searchTree.before.
 func lowIndex(rank int32) uint32 { return min(uint32(rank), lowLimit) }
 
@@ -177,18 +170,13 @@ func (t *searchTree) origin(id int32) *treeOrigin {
 	return &t.blocks[id>>blockBits].origins[id&(blockSize-1)]
 }
 
-// concept returns the intent and support of a node in the search.
-func (t *searchTree) concept(id int32) (Set, int32) { return t.at(int(id)), t.origin(id).weight - 1 }
+// concept returns the intent and support of a node in the search, unless the tree is narrow.
+func (t *searchTree) concept(id int32) (Set, int32) { return t.intent(id), t.origin(id).weight - 1 }
 
-// As a setList, the tree is the intent at each id.
+func (t *searchTree) intent(id int32) Set { return t.intents[id>>blockBits][id&(blockSize-1)] }
+
+// len returns the end of the ids.
 func (t *searchTree) len() int { return len(t.blocks) * blockSize }
-
-func (t *searchTree) at(id int) Set {
-	if t.narrow {
-		return t.node(int32(id)).low.set()
-	}
-	return t.intents[id>>blockBits][id&(blockSize-1)]
-}
 
 // laterBytes is about what each concept will need after the search. It is counted during the search,
 // so that a lattice that cannot be finished fails early.
@@ -204,6 +192,7 @@ func newSearchTree(c *conceptSearch, narrow bool) (t *searchTree, wanted int) {
 				place = c.ranked[rank]
 			}
 			setBit(sliceAt(&t.lowOf[rank].lo, 2), place)
+			t.rankAt[place] = rank
 		}
 		t.before[rank+1] = t.before[rank].or(t.lowOf[rank])
 	}
@@ -287,55 +276,50 @@ func (t *searchTree) addEmptyConcept(intent Set, support int) int32 {
 	return v.nextID
 }
 
-// numberConcepts puts the n wanted concepts in order, and gives each node its number.
+// numberConcepts puts the n wanted concepts in order, and gives each node its number. It goes through the nodes
+// only in the order of their memory.
 func (t *searchTree) numberConcepts(n int) *order {
 	// What is not wanted has no weight, and so comes last.
-	r, weights := t.r, allocate[int32](t.r, t.len())
-	intents, width := setList(t), t.k.width()
-	if t.dual { // what the search took for intents are the extents
-		own := newMatrix(r, t.len())
-		intents, width = own, t.k.height()
-		r.each("", t.len(), costlyGrain, func() func(int) {
-			return func(id int) {
-				if extent, size := t.concept(int32(id)); size >= 0 && extent.Len() >= t.wanted {
-					own[id], weights[id] = t.intentOf(extent, size), extent.size+1
-					r.reserve(own[id].bytes())
+	r, weights, width := t.r, allocate[int32](t.r, t.len()), t.k.width()
+	lows, sets := allocate[lowSet](r, t.len()*oneIf(t.narrow)), newMatrix(r, t.len()*oneIf(!t.narrow))
+	r.each("", len(t.blocks), 1+costlyGrain*oneIf(!t.dual), func() func(int) {
+		return func(b int) {
+			for at := range blockSize {
+				id, weight := b*blockSize+at, t.blocks[b].origins[at].weight
+				switch {
+				case t.narrow:
+					lows[id], weights[id] = t.blocks[b].nodes[at].low, weight
+				case !t.dual:
+					sets[id], weights[id] = t.intents[b][at], weight
+				case weight > 0 && t.intents[b][at].Len() >= t.wanted: // what the search took for the intent is the extent
+					r.check()
+					sets[id], weights[id] = t.intentOf(t.intents[b][at], weight-1), t.intents[b][at].size+1
+					r.reserve(sets[id].bytes())
 				}
 			}
-		})
-	} else {
-		t.eachBlock(t.len(), func(id int) { weights[id] = t.origin(int32(id)).weight })
-	}
-	sorted := sortSets(r, intents, weights, width)
-
-	support, lows, sets := allocate[int32](r, n), allocate[lowSet](r, n*oneIf(t.narrow)), newMatrix(r, n*oneIf(!t.narrow))
-	t.eachBlock(n, func(c int) {
-		node := t.node(sorted[c])
-		node.number, support[c] = int32(c), weights[sorted[c]]-1
-		if t.narrow {
-			lows[c] = node.low
-		} else {
-			sets[c] = intents.at(int(sorted[c]))
 		}
 	})
-	for _, id := range sorted[n:] {
-		t.node(id).number = -1
-	}
+	intents := storedSetList(sets)
 	if t.narrow {
-		return orderOf(lowSets(lows), support)
+		intents = lowSets(lows)
+	} else if t.dual {
+		width = t.k.height()
 	}
-	return orderOf(sets, support)
-}
+	ids := sortSets(r, intents, weights, width)[:n]
 
-// eachBlock is run.each for indexes that take nanoseconds.
-func (t *searchTree) eachBlock(n int, do func(i int)) {
-	t.r.each("", (n+blockSize-1)/blockSize, costlyGrain, func() func(int) {
-		return func(block int) {
-			for i := block * blockSize; i < min((block+1)*blockSize, n); i++ {
-				do(i)
-			}
+	// Once a weight is read, its place takes the number, as ^number.
+	support := allocate[int32](r, n)
+	r.eachRange(n, func(lo, hi int) {
+		for c := lo; c < hi; c++ {
+			support[c], weights[ids[c]] = weights[ids[c]]-1, ^int32(c)
 		}
 	})
+	r.eachRange(t.len(), func(lo, hi int) {
+		for id := lo; id < hi; id++ {
+			t.node(int32(id)).number = ^weights[id]
+		}
+	})
+	return orderOf(pickedSets{intents, ids}, support)
 }
 
 // lowSets is the intents of a narrow tree, as a setList.
@@ -343,9 +327,21 @@ type lowSets []lowSet
 
 func (l lowSets) len() int { return len(l) }
 
-func (l lowSets) at(i int) Set { return l[i].set() }
+func (l lowSets) at(i int) Set { return setOfWords(sliceAt(&l[i].lo, 2)) }
 
 func (l lowSets) bytes() int64 { return bytesOf(l) }
+
+// pickedSets is the sets at some indexes of a list, without a copy.
+type pickedSets struct {
+	from    storedSetList
+	indexes []int32
+}
+
+func (p pickedSets) len() int { return len(p.indexes) }
+
+func (p pickedSets) at(i int) Set { return p.from.at(int(p.indexes[i])) }
+
+func (p pickedSets) bytes() int64 { return p.from.bytes() + bytesOf(p.indexes) }
 
 // resolveEdges finds the targets of the edges that the search refused (step 2). c+m needs c+w, by a later rank,
 // and then the edge by m from there, which has a larger intent; so the recursion ends. Those edges are resolved on
@@ -439,21 +435,17 @@ type coverFinder struct {
 	writer poolWriter[int32]
 	lowest []int32
 
-	kept       []keptEdge      // of the present concept
-	found      []int32         // the numbers of its covers
-	arrivals   []int32         // for each node, how many kept edges have been seen to lead to it; zero between uses
-	childAt    []int32         // for each rank, one more than the place of the child that it leads to; zero between uses
-	childAtBit [lowLimit]int32 // the same for each bit of a lowSet, where there is a child
-	prefetched int32           // a sum that nobody reads, so that the compiler keeps the loads behind it
+	kept       []treeEdge // of the present concept
+	found      []int32    // the numbers of its covers
+	arrivals   []int32    // for each node, how many kept edges have been seen to lead to it; zero between uses
+	childAt    []int32    // for each rank, one more than the place of the child that it leads to; zero between uses
+	highCount  int32
+	childBits  lowSet
+	prefetched int32        // a sum that nobody reads, so that the compiler keeps the loads behind it
+	onward     [][]treeEdge // the edges of the kept edges' targets
 	list       []int32
 	arena      arena
 	free       []*coverFork
-}
-
-// A keptEdge is an edge that may lead to a cover, here or under here, with a copy of its target.
-type keptEdge struct {
-	treeEdge
-	node treeNode
 }
 
 // A coverFork is the children of a concept in the tree, with what they inherit from it.
@@ -481,12 +473,16 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	open := f.edges.at(n.edges)
 	f.walker.spend(nodeWork + passes*(len(open)+len(inherited)))
 	f.kept = resize(f.r, f.kept, len(open)+len(inherited))
-	f.found = resize(f.r, f.found, len(f.kept))
+	f.found = resize(f.r, f.found, len(f.kept)+sortedAtOnce)[:0]
 	openCount, childBits := f.keepOpen(open)
-	count, blocked := f.keepInherited(f.kept[openCount:], inherited, blocked)
-	f.kept = f.kept[:openCount+count]
+	copy(f.kept[openCount:], inherited)
+	f.kept = f.kept[:openCount+len(inherited)]
+	blocked = f.pickCovers(n.highCount, childBits, blocked)
 	if n.number >= 0 { // else it is not wanted; whatever lies below a wanted concept is wanted too
-		f.storeCovers(n, childBits, blocked)
+		if f.arrivals != nil {
+			f.pickHighCovers(n.highCount, childBits.or(blocked))
+		}
+		f.storeCovers(n.number)
 	}
 	if openCount == 0 {
 		return
@@ -494,17 +490,14 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 
 	fork := takeFrom(&f.free)
 	fork.children, fork.kept = fork.children[:0], childBits.or(blocked)
-	for at := range f.kept[:openCount] {
-		if e := f.kept[at].treeEdge; !e.isRefused() {
+	for _, e := range f.kept[:openCount] {
+		if !e.isRefused() {
 			fork.children = append(fork.children, e)
 			f.childAt[e.rank()] = int32(len(fork.children))
-			if e.rank() < lowLimit {
-				f.childAtBit[f.lowOf[e.rank()].first()] = int32(len(fork.children))
-			}
 		}
 	}
 	if len(fork.children) > 0 {
-		f.handDown(fork, n, childBits)
+		f.handDown(fork, n.highCount, childBits)
 	}
 	for _, child := range fork.children {
 		f.childAt[child.rank()] = 0
@@ -516,164 +509,202 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 }
 
 // keepOpen puts the open edges that are not dropped in f.kept. It returns their number and their low attributes.
-// Like the next function it has no branch, so that the loads of many targets overlap.
 func (f *coverFinder) keepOpen(open []treeEdge) (count int, childBits lowSet) {
-	kept := f.kept
 	for _, e := range open {
-		kept[count].treeEdge = e
+		f.kept[count] = e
 		count += oneIf(!e.isRefused()) | oneIf(e.rank() >= lowLimit)
 	}
-	for at := range kept[:count] {
-		e := &kept[at]
-		e.node = *f.node(e.target)
+	for _, e := range f.kept[:count] {
 		childBits = childBits.or(f.lowOf[lowIndex(e.rank())])
 	}
 	return count, childBits
 }
 
-// keepInherited puts the inherited edges that are not dropped in kept. It returns their number, and what is left of blocked.
-func (f *coverFinder) keepInherited(kept []keptEdge, inherited []treeEdge, blocked lowSet) (count int, _ lowSet) {
-	for _, e := range inherited {
+// pickCovers drops edges from f.kept, and returns what is left of blocked. Of the targets that add only low attributes,
+// it puts the covers in f.found (step 4): those that have no kept attribute but that of their edge.
+func (f *coverFinder) pickCovers(highCount int32, childBits, blocked lowSet) lowSet {
+	f.highCount, f.childBits = highCount, childBits
+	edges, kept := f.kept, 0
+	for _, e := range edges {
 		target, own := f.node(e.target), f.lowOf[lowIndex(e.rank())]
-		kept[count].treeEdge, kept[count].node = e, *target
-		others := blocked.minus(own)
-		drop := oneIf(target.low.meets(others)) & oneIf(e.rank() < lowLimit)
-		blocked = others.or(own.and(lowSet{uint64(drop) - 1, uint64(drop) - 1}))
-		count += 1 - drop
-	}
-	return count, blocked
-}
-
-// storeCovers picks the lower covers of the present concept from the targets of its kept edges (step 4).
-func (f *coverFinder) storeCovers(n *treeNode, childBits, blocked lowSet) {
-	// A target that adds only low attributes is a cover if it has no other kept one.
-	found, count, keptBits, anyHigh := f.found, 0, childBits.or(blocked), int32(0)
-	for at := range f.kept {
-		e := &f.kept[at]
-		found[count] = e.node.number
-		others, high := e.node.low.and(keptBits).minus(f.lowOf[lowIndex(e.rank())]), e.node.highCount^n.highCount
-		count += oneIf(others.lo|others.hi|uint64(high) == 0)
-		anyHigh |= high
-	}
-	found = found[:count]
-	if anyHigh != 0 {
-		found = f.appendHighCovers(found, n, keptBits)
-	}
-	if len(found) == 0 {
-		found = append(found, f.lowest...)
-	}
-
-	list, span := f.writer.take(f.r, &f.covers.pool, len(found))
-	f.covers.spans[n.number] = span
-	const few = 24 // for so many, counting the smaller ones is the quickest sort, as it has no branch
-	if len(found) > few {
-		copy(list, f.arena.sort(found, f.covers.len()))
-		return
-	}
-	for _, number := range found {
-		smaller := 0
-		for _, other := range found {
-			smaller += oneIf(other < number)
-		}
-		list[smaller] = number
-	}
-}
-
-// appendHighCovers is storeCovers for the targets that add high attributes. Such a one is a cover if it has as many
-// edges leading to it as it adds attributes. The dropped ones count on neither side: a target that
-// adds one adds a kept one that it implies, and if that leads to the target, so does the dropped one.
-func (f *coverFinder) appendHighCovers(found []int32, n *treeNode, keptBits lowSet) []int32 {
-	counted := f.list[:0] // the targets whose arrivals must be cleared
-	for at := range f.kept {
-		e := &f.kept[at]
-		if e.node.highCount == n.highCount {
+		others := target.low.minus(own)
+		if others.meets(blocked) && e.rank() < lowLimit {
+			blocked = blocked.minus(own)
 			continue
 		}
-		missing := e.node.highCount - n.highCount + e.node.low.and(keptBits).count() - 1
+		edges[kept] = e
+		kept++
+		others = others.and(f.childBits)
+		count := len(f.found)
+		f.found[:count+1][count] = target.number
+		f.found = f.found[:count+oneIf(others.lo|others.hi|uint64(target.highCount^f.highCount) == 0)]
+	}
+	f.kept = f.kept[:kept]
+	return blocked
+}
+
+// storeCovers keeps those that were found for a concept.
+func (f *coverFinder) storeCovers(number int32) {
+	if len(f.found) == 0 {
+		f.found = append(f.found, f.lowest...)
+	}
+	if len(f.found) <= sortedAtOnce {
+		sortEight((*[sortedAtOnce]int32)(append(f.found, noCovers[:]...)))
+	} else {
+		if len(f.found) > 24 {
+			f.arena.sort(f.found, f.covers.len())
+		} else {
+			found := f.found
+			sortEight((*[sortedAtOnce]int32)(found))
+			for at := sortedAtOnce; at < len(found); at++ {
+				x := found[at]
+				for i, y := range found[:at] {
+					found[i], x = min(x, y), max(x, y)
+				}
+				found[at] = x
+			}
+		}
+	}
+	list, span := f.writer.take(f.r, &f.covers.pool, len(f.found))
+	copy(list, f.found)
+	f.covers.spans[number] = span
+}
+
+const sortedAtOnce = 8
+
+var noCovers = [sortedAtOnce]int32{maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex}
+
+// sortEight is a sorting network. It has no branch, and so takes a fifth of the time of slices.Sort.
+func sortEight(list *[sortedAtOnce]int32) {
+	order := func(x, y int32) (int32, int32) { return min(x, y), max(x, y) }
+	a, c := order(list[0], list[2])
+	b, d := order(list[1], list[3])
+	e, g := order(list[4], list[6])
+	f, h := order(list[5], list[7])
+	a, e = order(a, e)
+	b, f = order(b, f)
+	c, g = order(c, g)
+	d, h = order(d, h)
+	list[0], b = order(a, b)
+	c, d = order(c, d)
+	e, f = order(e, f)
+	g, list[7] = order(g, h)
+	c, e = order(c, e)
+	d, f = order(d, f)
+	b, e = order(b, e)
+	d, g = order(d, g)
+	list[1], list[2] = order(b, c)
+	list[3], list[4] = order(d, e)
+	list[5], list[6] = order(f, g)
+}
+
+// pickHighCovers adds the covers that add high attributes. Such a target is one if it has as many
+// edges leading to it as it adds attributes. The dropped ones count on neither side: a target that
+// adds one adds a kept one that it implies, and if that leads to the target, so does the dropped one.
+func (f *coverFinder) pickHighCovers(highCount int32, keptBits lowSet) {
+	counted := f.list[:0] // the targets whose arrivals must be cleared
+	for _, e := range f.kept {
+		target := f.node(e.target)
+		if target.highCount == highCount {
+			continue
+		}
+		missing := target.highCount - highCount + target.low.and(keptBits).count() - 1
 		if missing > 0 { // else this edge alone is enough, as it mostly is
 			missing -= f.arrivals[e.target]
 			f.arrivals[e.target]++
 			counted = append(counted, e.target)
 		}
 		if missing == 0 {
-			found = append(found, e.node.number)
+			f.found = append(f.found, target.number)
 		}
 	}
 	for _, id := range counted {
 		f.arrivals[id] = 0
 	}
 	f.list = counted
-	return found
 }
 
 // handDown gives the children of p their edges by blocked attributes (step 3). Each kept edge from p by some m
 // gives one to each child p+j with j before m. Its target is (p+m)+j.
-func (f *coverFinder) handDown(fork *coverFork, p *treeNode, childBits lowSet) {
+func (f *coverFinder) handDown(fork *coverFork, highCount int32, childBits lowSet) {
 	fork.inherited = resize(f.r, fork.inherited, len(fork.children)+1)
 	inherited := fork.inherited
 	for i := range inherited {
 		inherited[i] = inherited[i][:0]
 	}
-	// The targets' own edges lie all over memory. A loop that does nothing else fetches many at once.
-	for at := range f.kept {
-		if edges := f.edges.at(f.kept[at].node.edges); len(edges) > 0 {
-			f.prefetched += edges[0].key
+	kept, lastChild := f.kept[1:], fork.children[len(fork.children)-1].rank() // no child comes before the first edge
+	// The targets' own edges lie all over memory. A loop that does little else fetches many at once.
+	f.onward = resize(f.r, f.onward, len(kept))
+	onward, sum := f.onward[:len(kept)], int32(0)
+	for at, e := range kept {
+		target := f.node(e.target)
+		onward[at] = f.edges.at(target.edges)
+		if len(onward[at]) > 0 {
+			sum += onward[at][0].key
+		}
+		// Where p+m has j, (p+m)+j is p+m itself.
+		if target.low.and(childBits).meets(f.before[lowIndex(e.rank())]) || target.highCount-highCount > 1 {
+			f.handOn(fork, e, childBits, target.highCount-highCount > 1 && lastChild >= lowLimit)
 		}
 	}
-	lastChild := fork.children[len(fork.children)-1].rank()
-	for at := range f.kept {
-		e := &f.kept[at]
-		lastJ := min(e.rank()-1, lastChild)
-		// Where p+m lacks j, it has an edge by j, unless too few objects are left.
-		for _, byJ := range f.edges.at(e.node.edges) {
-			if byJ.rank() > lastJ {
-				break
-			}
-			child := f.childAt[byJ.rank()]
-			inherited[child] = append(inherited[child], treeEdge{e.key, byJ.target})
-		}
-		// Where it has j, (p+m)+j is p+m itself. First for the low ranks j.
-		has := e.node.low.and(childBits).and(f.before[lowIndex(e.rank())])
-		for ; has.lo != 0; has.lo &= has.lo - 1 {
-			child := f.childAtBit[lowBit(0, has.lo)]
-			inherited[child] = append(inherited[child], e.treeEdge)
-		}
-		for ; has.hi != 0; has.hi &= has.hi - 1 {
-			child := f.childAtBit[lowBit(1, has.hi)]
-			inherited[child] = append(inherited[child], e.treeEdge)
-		}
-		// A high j needs a look at the intent, which is spared if m is the only high rank that p+m adds.
-		if lastJ >= lowLimit && e.node.highCount-p.highCount > 1 {
-			f.handToHighRanks(fork, e.treeEdge, lastJ)
-		}
-		inherited[0] = inherited[0][:0]
+	// Where it lacks j, it has an edge by j, unless too few objects are left.
+	for at, e := range kept {
+		handEach(inherited, f.childAt[:min(e.rank(), lastChild+1)], e.key, onward[at])
 	}
-	// So do the new targets.
-	for _, edges := range inherited {
+	// The new targets lie all over memory too.
+	blocks := f.blocks
+	for _, edges := range inherited[1:] {
 		for _, e := range edges {
-			f.prefetched += f.node(e.target).number
+			sum += blocks[e.target>>blockBits].nodes[e.target&(blockSize-1)].number
 		}
 	}
+	f.prefetched += sum
 }
 
-// handToHighRanks gives an edge to the children by the high ranks, up to lastJ, that its target has.
-func (f *coverFinder) handToHighRanks(fork *coverFork, e treeEdge, lastJ int32) {
-	handTo := func(j int32) {
-		if lowLimit <= j && j <= lastJ {
-			fork.inherited[f.childAt[j]] = append(fork.inherited[f.childAt[j]], e)
+// handEach gives the targets of some edges to the children by the same ranks, as far as childAt goes.
+//
+//go:noinline
+func handEach(inherited [][]treeEdge, childAt []int32, key int32, edges []treeEdge) {
+	for _, byJ := range edges {
+		j := uint(byJ.rank())
+		if j >= uint(len(childAt)) {
+			break
 		}
+		list := &inherited[childAt[j]]
+		*list = append(*list, treeEdge{key, byJ.target})
+	}
+	inherited[0] = inherited[0][:0]
+}
+
+// handOn gives an edge as it is to the earlier children whose attributes its target has. High ones need a look at the intent.
+func (f *coverFinder) handOn(fork *coverFork, e treeEdge, childBits lowSet, anyHigh bool) {
+	handTo := func(j int32) {
+		list := &fork.inherited[f.childAt[j]]
+		*list = append(*list, e)
+	}
+	has := f.node(e.target).low.and(childBits).and(f.before[lowIndex(e.rank())])
+	for ; has.lo != 0; has.lo &= has.lo - 1 {
+		handTo(f.rankAt[lowBit(0, has.lo)])
+	}
+	for ; has.hi != 0; has.hi &= has.hi - 1 {
+		handTo(f.rankAt[lowBit(1, has.hi)])
+	}
+	if !anyHigh || e.rank() <= lowLimit {
+		return
 	}
 	// Go through the children or through the intent, whichever is shorter.
-	intent := f.at(int(e.target))
+	intent := f.intent(e.target)
 	if intent.dense && len(fork.children) < intent.Len() {
 		for _, child := range fork.children {
-			if intent.has(f.ranked[child.rank()]) {
-				handTo(child.rank())
+			if j := child.rank(); lowLimit <= j && j < e.rank() && intent.has(f.ranked[j]) {
+				handTo(j)
 			}
 		}
 		return
 	}
 	for _, attribute := range intent.membersIn(&f.list) {
-		handTo(f.ranks[attribute])
+		if j := f.ranks[attribute]; lowLimit <= j && j < e.rank() && f.childAt[j] > 0 {
+			handTo(j)
+		}
 	}
 }
