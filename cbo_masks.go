@@ -295,16 +295,17 @@ func (m *maskSearch) report(s *searcher, top int) {
 			handle := s.visitor.found(parent, slot, j, list, e.support)
 			m.stack[top], m.handles[top] = e.maskNode, handle
 			top += oneIf(e.open != 0) & oneIf(!handle.isLeaf())
-		case s.complete && e.blocked:
-			s.visitor.refused(parent, slot, j, m.attributes[m.blockedWitness(e.rows)])
-		case s.complete:
+		// The nearer a witness is in the tree, the less work it is to follow it.
+		case s.complete && added>>e.j > 1:
 			s.visitor.refused(parent, slot, j, m.openAttributes[bits.Len64(added)-1])
+		case s.complete:
+			s.visitor.refused(parent, slot, j, m.attributes[m.blockedWitness(e.rows)])
 		}
 	}
 	m.length, m.extensions = top, m.extensions[:0]
 }
 
-// blockedWitness returns the last blocked attribute that all of some rows have, or -1.
+// blockedWitness returns the first blocked attribute that all of some rows have, or -1.
 func (m *maskSearch) blockedWitness(rows uint64) int {
 	common, before := m.common, m.blocked
 	for ; rows != 0; rows &= rows - 1 {
@@ -314,11 +315,10 @@ func (m *maskSearch) blockedWitness(rows uint64) int {
 		}
 		before = common
 	}
-	last := -1
 	for w, x := range common {
-		if highest := w*wordBits + bits.Len64(x) - 1; x != 0 {
-			last = highest
+		if x != 0 {
+			return int(lowBit(w, x))
 		}
 	}
-	return last
+	return -1
 }

@@ -391,17 +391,20 @@ func (s *edgeResolver) plus(id, rank int32) int32 {
 	if rank <= origin.coreRank {
 		// Then c has an edge by the attribute, unless it has the attribute itself.
 		edges := s.edges.at(n.edges)
-		for len(edges) > 1 {
+		const few = 8 // not worth a binary search
+		for len(edges) > few {
 			if half := len(edges) / 2; edges[half].key>>1 <= rank {
 				edges = edges[half:]
 			} else {
 				edges = edges[:half]
 			}
 		}
-		if len(edges) == 0 || edges[0].key>>1 != rank {
-			return id
+		for at := range edges {
+			if edges[at].key>>1 == rank {
+				return s.resolve(id, &edges[at])
+			}
 		}
-		return s.resolve(id, &edges[0])
+		return id
 	}
 	// It is blocked, so go by way of the parent, as in step 3. The hash multiplies by two large odd numbers,
 	// and is scaled to the length of the cache.
@@ -435,14 +438,16 @@ type coverFinder struct {
 	writer poolWriter[int32]
 	lowest []int32
 
-	kept       []treeEdge // of the present concept
-	found      []int32    // the numbers of its covers
-	arrivals   []int32    // for each node, how many kept edges have been seen to lead to it; zero between uses
-	childAt    []int32    // for each rank, one more than the place of the child that it leads to; zero between uses
-	highCount  int32
-	childBits  lowSet
+	// Of the present concept.
+	highCount int32
+	childBits lowSet     // the low attributes that lead to its children
+	kept      []treeEdge // the open ones first
+	found     []int32    // the numbers of its covers
+
+	arrivals   []int32      // for each node, how many kept edges have been seen to lead to it; zero between uses
+	childAt    []int32      // for each rank, one more than the place of the child that it leads to; zero between uses
+	onward     [][]treeEdge // for each kept edge, the edges from its target
 	prefetched int32        // a sum that nobody reads, so that the compiler keeps the loads behind it
-	onward     [][]treeEdge // the edges of the kept edges' targets
 	list       []int32
 	arena      arena
 	free       []*coverFork
@@ -473,14 +478,15 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	open := f.edges.at(n.edges)
 	f.walker.spend(nodeWork + passes*(len(open)+len(inherited)))
 	f.kept = resize(f.r, f.kept, len(open)+len(inherited))
-	f.found = resize(f.r, f.found, len(f.kept)+sortedAtOnce)[:0]
-	openCount, childBits := f.keepOpen(open)
+	f.found = resize(f.r, f.found, len(f.kept)+len(f.lowest)+sortedAtOnce)[:0]
+	f.highCount = n.highCount
+	openCount := f.keepOpen(open)
 	copy(f.kept[openCount:], inherited)
 	f.kept = f.kept[:openCount+len(inherited)]
-	blocked = f.pickCovers(n.highCount, childBits, blocked)
+	blocked = f.pickCovers(blocked)
 	if n.number >= 0 { // else it is not wanted; whatever lies below a wanted concept is wanted too
 		if f.arrivals != nil {
-			f.pickHighCovers(n.highCount, childBits.or(blocked))
+			f.pickHighCovers(f.childBits.or(blocked))
 		}
 		f.storeCovers(n.number)
 	}
@@ -489,7 +495,7 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	}
 
 	fork := takeFrom(&f.free)
-	fork.children, fork.kept = fork.children[:0], childBits.or(blocked)
+	fork.children, fork.kept = fork.children[:0], f.childBits.or(blocked)
 	for _, e := range f.kept[:openCount] {
 		if !e.isRefused() {
 			fork.children = append(fork.children, e)
@@ -497,7 +503,7 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 		}
 	}
 	if len(fork.children) > 0 {
-		f.handDown(fork, n.highCount, childBits)
+		f.handDown(fork)
 	}
 	for _, child := range fork.children {
 		f.childAt[child.rank()] = 0
@@ -508,8 +514,9 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	}
 }
 
-// keepOpen puts the open edges that are not dropped in f.kept. It returns their number and their low attributes.
-func (f *coverFinder) keepOpen(open []treeEdge) (count int, childBits lowSet) {
+// keepOpen puts the open edges that are not dropped in f.kept. It returns their number.
+func (f *coverFinder) keepOpen(open []treeEdge) (count int) {
+	var childBits lowSet
 	for _, e := range open {
 		f.kept[count] = e
 		count += oneIf(!e.isRefused()) | oneIf(e.rank() >= lowLimit)
@@ -517,13 +524,13 @@ func (f *coverFinder) keepOpen(open []treeEdge) (count int, childBits lowSet) {
 	for _, e := range f.kept[:count] {
 		childBits = childBits.or(f.lowOf[lowIndex(e.rank())])
 	}
-	return count, childBits
+	f.childBits = childBits
+	return count
 }
 
 // pickCovers drops edges from f.kept, and returns what is left of blocked. Of the targets that add only low attributes,
 // it puts the covers in f.found (step 4): those that have no kept attribute but that of their edge.
-func (f *coverFinder) pickCovers(highCount int32, childBits, blocked lowSet) lowSet {
-	f.highCount, f.childBits = highCount, childBits
+func (f *coverFinder) pickCovers(blocked lowSet) lowSet {
 	edges, kept := f.kept, 0
 	for _, e := range edges {
 		target, own := f.node(e.target), f.lowOf[lowIndex(e.rank())]
@@ -535,7 +542,7 @@ func (f *coverFinder) pickCovers(highCount int32, childBits, blocked lowSet) low
 		edges[kept] = e
 		kept++
 		others = others.and(f.childBits)
-		count := len(f.found)
+		count := len(f.found) // no branch: the number is written in any case
 		f.found[:count+1][count] = target.number
 		f.found = f.found[:count+oneIf(others.lo|others.hi|uint64(target.highCount^f.highCount) == 0)]
 	}
@@ -543,26 +550,23 @@ func (f *coverFinder) pickCovers(highCount int32, childBits, blocked lowSet) low
 	return blocked
 }
 
-// storeCovers keeps those that were found for a concept.
+// storeCovers keeps those that were found for a concept, in order.
 func (f *coverFinder) storeCovers(number int32) {
 	if len(f.found) == 0 {
 		f.found = append(f.found, f.lowest...)
 	}
-	if len(f.found) <= sortedAtOnce {
-		sortEight((*[sortedAtOnce]int32)(append(f.found, noCovers[:]...)))
+	const few = 24
+	if found := f.found; len(found) > few {
+		f.arena.sort(found, f.covers.len())
 	} else {
-		if len(f.found) > 24 {
-			f.arena.sort(f.found, f.covers.len())
-		} else {
-			found := f.found
-			sortEight((*[sortedAtOnce]int32)(found))
-			for at := sortedAtOnce; at < len(found); at++ {
-				x := found[at]
-				for i, y := range found[:at] {
-					found[i], x = min(x, y), max(x, y)
-				}
-				found[at] = x
+		*(*[sortedAtOnce]int32)(found[len(found):cap(found)]) = noCovers
+		sortEight((*[sortedAtOnce]int32)(found[:sortedAtOnce]))
+		for at := sortedAtOnce; at < len(found); at++ { // insertion, with no branch either
+			next := found[at]
+			for i, other := range found[:at] {
+				found[i], next = min(next, other), max(next, other)
 			}
+			found[at] = next
 		}
 	}
 	list, span := f.writer.take(f.r, &f.covers.pool, len(f.found))
@@ -572,6 +576,7 @@ func (f *coverFinder) storeCovers(number int32) {
 
 const sortedAtOnce = 8
 
+// noCovers fills up a shorter list, and stays at its end.
 var noCovers = [sortedAtOnce]int32{maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex}
 
 // sortEight is a sorting network. It has no branch, and so takes a fifth of the time of slices.Sort.
@@ -601,14 +606,14 @@ func sortEight(list *[sortedAtOnce]int32) {
 // pickHighCovers adds the covers that add high attributes. Such a target is one if it has as many
 // edges leading to it as it adds attributes. The dropped ones count on neither side: a target that
 // adds one adds a kept one that it implies, and if that leads to the target, so does the dropped one.
-func (f *coverFinder) pickHighCovers(highCount int32, keptBits lowSet) {
+func (f *coverFinder) pickHighCovers(keptBits lowSet) {
 	counted := f.list[:0] // the targets whose arrivals must be cleared
 	for _, e := range f.kept {
 		target := f.node(e.target)
-		if target.highCount == highCount {
+		if target.highCount == f.highCount {
 			continue
 		}
-		missing := target.highCount - highCount + target.low.and(keptBits).count() - 1
+		missing := target.highCount - f.highCount + target.low.and(keptBits).count() - 1
 		if missing > 0 { // else this edge alone is enough, as it mostly is
 			missing -= f.arrivals[e.target]
 			f.arrivals[e.target]++
@@ -626,7 +631,7 @@ func (f *coverFinder) pickHighCovers(highCount int32, keptBits lowSet) {
 
 // handDown gives the children of p their edges by blocked attributes (step 3). Each kept edge from p by some m
 // gives one to each child p+j with j before m. Its target is (p+m)+j.
-func (f *coverFinder) handDown(fork *coverFork, highCount int32, childBits lowSet) {
+func (f *coverFinder) handDown(fork *coverFork) {
 	fork.inherited = resize(f.r, fork.inherited, len(fork.children)+1)
 	inherited := fork.inherited
 	for i := range inherited {
@@ -643,8 +648,9 @@ func (f *coverFinder) handDown(fork *coverFork, highCount int32, childBits lowSe
 			sum += onward[at][0].key
 		}
 		// Where p+m has j, (p+m)+j is p+m itself.
-		if target.low.and(childBits).meets(f.before[lowIndex(e.rank())]) || target.highCount-highCount > 1 {
-			f.handOn(fork, e, childBits, target.highCount-highCount > 1 && lastChild >= lowLimit)
+		addsOtherHigh := lastChild >= lowLimit && target.highCount-f.highCount > 1
+		if addsOtherHigh || target.low.and(f.childBits).meets(f.before[lowIndex(e.rank())]) {
+			f.handOn(fork, e, addsOtherHigh)
 		}
 	}
 	// Where it lacks j, it has an edge by j, unless too few objects are left.
@@ -662,6 +668,7 @@ func (f *coverFinder) handDown(fork *coverFork, highCount int32, childBits lowSe
 }
 
 // handEach gives the targets of some edges to the children by the same ranks, as far as childAt goes.
+// Inlined, its loop would not fit the registers.
 //
 //go:noinline
 func handEach(inherited [][]treeEdge, childAt []int32, key int32, edges []treeEdge) {
@@ -677,12 +684,12 @@ func handEach(inherited [][]treeEdge, childAt []int32, key int32, edges []treeEd
 }
 
 // handOn gives an edge as it is to the earlier children whose attributes its target has. High ones need a look at the intent.
-func (f *coverFinder) handOn(fork *coverFork, e treeEdge, childBits lowSet, anyHigh bool) {
+func (f *coverFinder) handOn(fork *coverFork, e treeEdge, anyHigh bool) {
 	handTo := func(j int32) {
 		list := &fork.inherited[f.childAt[j]]
 		*list = append(*list, e)
 	}
-	has := f.node(e.target).low.and(childBits).and(f.before[lowIndex(e.rank())])
+	has := f.node(e.target).low.and(f.childBits).and(f.before[lowIndex(e.rank())])
 	for ; has.lo != 0; has.lo &= has.lo - 1 {
 		handTo(f.rankAt[lowBit(0, has.lo)])
 	}
