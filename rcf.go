@@ -712,7 +712,7 @@ func orderOfFewObjects(r *run, k incidence, extents matrix) (*order, []int32) {
 	ofObject := allocate[int32](r, len(holders))
 	for g, row := range k.rows(r) {
 		ofObject[g] = int32(holders[g].end() - 1)
-		if c := ofObject[g]; c >= 0 && o.intents[c].Len() < row.Len() {
+		if c := ofObject[g]; c >= 0 && o.intents.at(int(c)).Len() < row.Len() {
 			ofObject[g] = -1
 		}
 	}
