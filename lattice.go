@@ -383,14 +383,6 @@ func largestParts(r *run, whole Set, others matrix, holders Set) (largest matrix
 	return largest, cutters
 }
 
-func sortConcepts(concepts []Concept, width int) []Concept {
-	intents, support := make(matrix, len(concepts)), make([]int32, len(concepts))
-	for i, c := range concepts {
-		intents[i], support[i] = c.Intent(), int32(c.Support())
-	}
-	return pick(concepts, intents.sortBy(unbounded(), support, width))
-}
-
 // Stability returns the share σ of the subsets of concept i's extent that have exactly its intent
 // in common: how likely the concept is to survive if each object is dropped with probability ½.
 //

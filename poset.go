@@ -105,6 +105,15 @@ func newOrder(r *run, intents matrix, width int, support []int32) (*order, []int
 	return orderOf(intents.pick(r, sorted), gather(r, support, sorted)), positions(sorted, len(sorted))
 }
 
+// sortConcepts returns concepts in the order of a Poset.
+func sortConcepts(concepts []Concept, width int) []Concept {
+	intents, support := make(matrix, len(concepts)), make([]int32, len(concepts))
+	for i, c := range concepts {
+		intents[i], support[i] = c.Intent(), int32(c.Support())
+	}
+	return pick(concepts, intents.sortBy(unbounded(), support, width))
+}
+
 // A storedSetList is a setList that knows its memory.
 type storedSetList interface {
 	setList

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"go/ast"
 	"go/build"
@@ -38,16 +39,14 @@ const (
 	heapSlack          = 2 << 20     // bytes beyond one and a half times MaxBytes
 )
 
-// knownExcess lists the cases that are still past a bound, and why. They are skipped.
-var knownExcess = map[string]string{}
-
 func TestWorkAndMemoryOfLongCalls(t *testing.T) {
 	if !longTests {
 		t.Skip("large")
 	}
 	// In the copy, this loop has been through some turns.
 	if identityContext(1); loopTurns == 0 {
-		out, err := exec.Command("go", "test", "-vet=off", "-overlay", countingOverlay(t), "-count=1", "-run", "^"+t.Name()+"$", ".").CombinedOutput()
+		_, cases, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+		out, err := exec.Command("go", "test", "-vet=off", "-overlay", countingOverlay(t), "-count=1", "-run", "^"+t.Name()+"$/"+cases, ".").CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		return
 	}
@@ -61,9 +60,6 @@ func TestWorkAndMemoryOfLongCalls(t *testing.T) {
 	} {
 		for name, prepare := range callsOn(k) {
 			t.Run(name+"/"+shape, func(t *testing.T) {
-				if reason, known := knownExcess[name+"/"+shape]; known {
-					t.Skip(reason)
-				}
 				call := prepare()
 				for _, maxBytes := range []int64{8 << 20, 128 << 20} {
 					w := watch(call, maxBytes)
