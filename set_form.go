@@ -576,6 +576,19 @@ func (t *columnTable) meeting(columns []int32, set []rowWord, how uint64) uint64
 	return t.meetingEach(columns, set, []int32{int32(len(set))}, how)
 }
 
+// meetingBothWays is meeting for present and for absent.
+func (t *columnTable) meetingBothWays(columns []int32, set []rowWord) (inSome, notInAll uint64) {
+	if len(set) > 1 {
+		return t.meeting(columns, set, present), t.meeting(columns, set, absent)
+	}
+	words, rows := t.words[set[0].offset:], set[0].bits
+	for i := len(columns) - 1; i >= 0; i-- {
+		having := words[columns[i]] & rows
+		inSome, notInAll = 2*inSome+uint64(oneIf(having != 0)), 2*notInAll+uint64(oneIf(having != rows))
+	}
+	return inSome, notInAll
+}
+
 // meetingEach is meeting for each of several sets at once, which stand one after another and end at some places. None is empty.
 func (t *columnTable) meetingEach(columns []int32, sets []rowWord, ends []int32, how uint64) uint64 {
 	left, start := uint64(math.MaxUint64)>>(uint(wordBits-len(columns))%wordBits), int32(0)

@@ -172,13 +172,12 @@ func (w *denseWorker) keepCandidates(n *denseNode, candidates []int32) bool {
 		w.spend(choiceWork + len(some)*(len(n.uncovered)+len(n.critical)+len(n.bounds)))
 
 		// A candidate must be of use, and leave each chosen vertex a critical edge.
-		allowed := t.meeting(some, n.uncovered, present)
+		allowed, incomplete := t.meetingBothWays(some, n.uncovered)
 		if len(n.bounds) > 0 {
 			allowed &= t.meeting(some, n.bounds, present)
 		}
 		allowed &= t.meetingEach(some, n.critical, n.ends, absent)
 		// One that is in all uncovered edges completes a transversal, and so is in no other below this node.
-		incomplete := t.meeting(some, n.uncovered, absent)
 		for x := allowed &^ incomplete; x != 0; x &= x - 1 {
 			w.report(w.arena.with(n.chosen, w.vertices[some[bits.TrailingZeros64(x)]]))
 		}
