@@ -333,7 +333,8 @@ func (p *premiseProbe) eachNeededRule(r *run, k incidence, i int, spend func(wor
 		p.eachPremise(r, i, func(premise Set) {
 			spend(premiseWork + premise.Len()*len(p.extent))
 			if weight := p.findClosure(premise); (i == 0 || weight > 0) && p.isNeeded(i) {
-				visit(Rule{premise, p.arena.copyWords(p.wholeConclusion), int(weight) + p.fullRows, 1})
+				// The premise is copied, as it would keep all those that were made with it from the collector.
+				visit(Rule{p.arena.copyList(p.premise), p.arena.copyWords(p.wholeConclusion), int(weight) + p.fullRows, 1})
 			}
 		})
 	}

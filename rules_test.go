@@ -105,6 +105,18 @@ func TestBasisEnginesAgreeAcrossWordEdges(t *testing.T) {
 	})
 }
 
+// These have enough rules and rows for workers to wait for each other, and for the transversals to get smaller tables.
+func TestBasisEnginesAgreeOnLargerContexts(t *testing.T) {
+	forSeeds(t, 6, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		k := oneOf(rng, typedContext(100+rng.IntN(100), 6, 4, 0.3, rng.IntN(2) == 0), denseContext(1500, 14, 0.3), sparseContext(40, 70, 4))
+		want := byTransversals(t, k, opts)
+		require.Equal(t, want, naiveOrder(must(execute(t.Context(), opts, func(r *run) []Rule {
+			return basisByConcepts(r, k.crosses, 0, nil)(r, new(atomic.Int64))
+		}))))
+		require.Equal(t, want, naiveOrder(must(collect(k.PseudoIntents(t.Context(), opts)))))
+	})
+}
+
 func TestPseudoIntentsOfBazinsExample(t *testing.T) {
 	k := parse(bazin)
 	rulesWith := func(enumerator Enumerator) (rules []string) {
@@ -212,6 +224,11 @@ func TestClosureUnderAgreesWithOracle(t *testing.T) {
 		chain[i] = Rule{Premise: NewSet(0, len(chain)-i), Conclusion: NewSet(len(chain) - i + 1)}
 	}
 	require.Equal(t, span(0, len(chain)+2), ClosureUnder(chain)(NewSet(0, 1)))
+
+	for i := range chain {
+		chain[i].Premise = NewSet(0)
+	}
+	require.Equal(t, len(chain)+1, ClosureUnder(chain)(NewSet(0)).Len())
 }
 
 func TestWriteRules(t *testing.T) {

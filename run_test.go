@@ -277,7 +277,7 @@ func TestVeryDeepSearchesEndWell(t *testing.T) {
 	if !longTests {
 		t.Skip("large")
 	}
-	star, matching := make([]Set, 1_000_000), make([]Set, maxDepth+1)
+	star, matching := make([]Set, 1_000_000), make([]Set, maxDepth+2)
 	for e := range star {
 		star[e] = NewSet(0, e+1)
 	}

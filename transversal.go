@@ -456,9 +456,9 @@ func (w *denseWorker) report(transversal Set) {
 type sparseNode struct {
 	parent       *sparseNode
 	parentBranch int     // the one that leads here
-	depth        int     // the number of chosen vertices
 	forced       []int32 // the vertices chosen after that, each as the only candidate of an edge
 	branches     []int32 // the candidates of the edge that step 2 picked
+	depth        int     // the number of chosen vertices
 }
 
 // A sparseWorker is one worker of the sparse search.
@@ -493,7 +493,7 @@ type sparseWorker struct {
 	units     []unitEdge
 	firstUnit int32
 
-	list, members, branches []int32 // scratch space
+	list, branches []int32 // scratch space
 }
 
 // edgeHits is the number of chosen vertices in an edge, and their XOR: if there is only one, that is the vertex.
@@ -536,29 +536,30 @@ func newSparseWorker(h *hypergraph, incident lists, walker *walker[*sparseWorker
 func (w *sparseWorker) search(branch int) {
 	firstForced := len(w.chosen)
 	for {
-		branches := w.branches[:0]
-		for _, v := range w.edges[w.pickEdge()].membersIn(&w.members) {
-			if !w.ruledOut[v] && !w.reportIfCompleting(v) {
-				branches = append(branches, v)
+		// The candidates that complete a transversal come last, and are not visited.
+		w.branches = slices.DeleteFunc(w.edges[w.pickEdge()].appendTo(w.branches[:0]), func(v int32) bool { return w.ruledOut[v] })
+		branches, toVisit := w.branches, 0
+		for at, v := range branches {
+			if !w.reportIfCompleting(v) {
+				branches[at], branches[toVisit] = branches[toVisit], v
+				toVisit++
 			}
 		}
-		w.branches = branches
-		if len(branches) > 1 {
-			n := &sparseNode{parent: w.node, parentBranch: branch, depth: len(w.chosen), forced: slices.Clone(w.chosen[firstForced:]), branches: slices.Clone(branches)}
+		if toVisit > 0 && len(branches) > 1 {
+			n := &sparseNode{w.node, branch, slices.Clone(w.chosen[firstForced:]), slices.Clone(branches), len(w.chosen)}
 			entry := w.enter(n)
-			w.walker.walk(n, 0, len(n.branches))
+			w.walker.walk(n, 0, toVisit)
 			w.leave(entry)
 			return
 		}
-		// An only candidate needs no node.
-		if len(branches) == 0 || !w.choose(branches[0]) {
+		if toVisit == 0 || !w.choose(branches[0]) { // an only candidate needs no node
 			return
 		}
 	}
 }
 
 // reportIfCompleting reports whether a vertex is in all uncovered edges, and if so, the transversal that it completes, provided that this
-// is minimal. Such a vertex is in no other below the node, so it needs no branch, and the state need not change.
+// is minimal. Such a vertex is in no other below the node, so the state need not change.
 func (w *sparseWorker) reportIfCompleting(v int32) bool {
 	edges, covered := w.incident.at(int(v)), 0
 	if len(edges) < len(w.uncovered) || !w.edges[w.uncovered[0]].has(v) {

@@ -68,6 +68,43 @@ func TestTransversalsAgreeWithOracle(t *testing.T) {
 	})
 }
 
+// With many edges the dense search makes smaller tables, and with few that are small it finds products.
+func TestTransversalsOfManyEdgesAndOfFew(t *testing.T) {
+	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		forceTransversalPaths(t, rng)
+		const vertices = 14
+		shape, spread := oneOf(rng, [2]int{2000, 9}, [2]int{1500, 7}, [2]int{6, 2}, [2]int{5, 3}), oneOf(rng, 1, 9, 100)
+		setOf := func(mask int) Set {
+			return NewSet(upTo(vertices*spread, func(v int) bool { return v%spread == 0 && mask>>(v/spread)&1 == 1 })...)
+		}
+		// A set is no transversal if it lies within the complement of an edge.
+		edges, misses := make([]Set, shape[0]), make([]bool, 1<<vertices)
+		for e := range edges {
+			mask := 0
+			for _, v := range rng.Perm(vertices)[:shape[1]] {
+				mask |= 1 << v
+			}
+			edges[e], misses[len(misses)-1-mask] = setOf(mask), true
+		}
+		want := []Set{}
+		for v := range vertices {
+			for mask := range misses {
+				misses[mask] = misses[mask] || misses[mask|1<<v]
+			}
+		}
+		for mask := range misses {
+			minimal := !misses[mask]
+			for rest := mask; rest != 0 && minimal; rest &= rest - 1 {
+				minimal = misses[mask-rest&-rest]
+			}
+			if minimal {
+				want = append(want, setOf(mask))
+			}
+		}
+		require.Equal(t, inOrder(want), inOrder(must(collect(MinimalTransversals(t.Context(), edges, opts)))))
+	})
+}
+
 // With too many vertices for the oracle, the transversals of the transversals must be the minimal edges.
 func TestTransversalsAcrossWordEdges(t *testing.T) {
 	forSeeds(t, 40, func(t *testing.T, rng *rand.Rand, opts *Options) {
