@@ -227,6 +227,14 @@ func TestExploreAcrossWordEdges(t *testing.T) {
 	})
 }
 
+// Here a node has enough rows to transpose them, and then gains more.
+func TestExploreWithManyCounterexamples(t *testing.T) {
+	hidden := typedContext(400, 8, 3, 0.3, false)
+	k, rules, err := hidden.Select(Set{}, span(0, 24)).Explore(t.Context(), nil, expertOn(hidden, nil), nil)
+	require.NoError(t, err)
+	require.Equal(t, recounted(k, lecticOrder(must(hidden.Basis(t.Context(), nil)))), rules)
+}
+
 // fewRulesContext lacks one attribute in each object, but for some that lack two. So it has few rules, and nearly 2ⁿ concepts.
 func fewRulesContext(n int) *Context {
 	return generated(n, n, func(g int) []int {

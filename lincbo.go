@@ -635,7 +635,7 @@ func (x *explorer[V]) refutes(n *basisNode[V], premise *V, e *extension[V]) bool
 	row := x.search.ranksOf(attributes)
 	for ; n != nil; n = n.parent {
 		n.rows = resize(x.r, n.rows, len(n.rows)+1)
-		n.rows[len(n.rows)-1] = weightedRow[V]{row, 1}
+		n.rows[len(n.rows)-1], n.holders = weightedRow[V]{row, 1}, n.holders[:0]
 		for w := range len(row) {
 			for open := row[w] & n.open[w]; open != 0; open &= open - 1 {
 				extension := &n.extensions[lowBit(w, open)]
