@@ -105,6 +105,28 @@ func newAnalysis(r *run, family *RCF) *analysis {
 	return a
 }
 
+// leadsToCycle tells, for each context, whether some relations lead from it into a cycle.
+func (f *RCF) leadsToCycle() []bool {
+	// Each round makes depth right for paths of one more relation. Only by a cycle can a path have as many
+	// relations as there are contexts.
+	n := len(f.contexts)
+	depth := make([]int, n)
+	for grown := true; grown; {
+		grown = false
+		for _, rel := range f.relations {
+			if longer := min(depth[rel.to]+1, n); depth[rel.from] < longer {
+				depth[rel.from] = longer
+				grown = true
+			}
+		}
+	}
+	leads := make([]bool, n)
+	for i := range leads {
+		leads[i] = depth[i] == n
+	}
+	return leads
+}
+
 // analyse shows visit each step, or only the last, until that returns false or the run ends.
 func analyse(r *run, family RCF, eachStep bool, visit func(*Step) bool) {
 	if family.Depth < 0 {

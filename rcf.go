@@ -259,28 +259,6 @@ func (f *RCF) Steps(ctx context.Context, opts *Options) (iter.Seq[*Step], func()
 	return stream(ctx, opts, func(r *run, yield func(*Step) bool) { analyse(r, family, true, yield) })
 }
 
-// leadsToCycle tells, for each context, whether some relations lead from it into a cycle.
-func (f *RCF) leadsToCycle() []bool {
-	// Each round makes depth right for paths of one more relation. Only by a cycle can a path have as many
-	// relations as there are contexts.
-	n := len(f.contexts)
-	depth := make([]int, n)
-	for grown := true; grown; {
-		grown = false
-		for _, rel := range f.relations {
-			if longer := min(depth[rel.to]+1, n); depth[rel.from] < longer {
-				depth[rel.from] = longer
-				grown = true
-			}
-		}
-	}
-	leads := make([]bool, n)
-	for i := range leads {
-		leads[i] = depth[i] == n
-	}
-	return leads
-}
-
 // prefixed marks an error, unless it is nil, as one of this package.
 func prefixed(err error) error {
 	if err == nil {
@@ -524,9 +502,13 @@ func (rel *relation) columns(r *run, q Quantifier, targets matrix) matrix {
 		})
 		copy(columns, rows.transpose(r, large))
 	}
+	var byLinks []int32
+	if q.kind == forAllKind && large < len(targets) {
+		byLinks = group(r, rel.pairs.rows(r).sizes(), rel.pairs.width()+1).items
+	}
 	r.each("scaling "+rel.name, len(targets)-large, costlyGrain, func() func(int) {
 		c := newSetCounter(r, rel.pairs.columns(r), rel.pairs.height())
-		return func(t int) { columns[large+t] = rel.column(c, q, targets[large+t]) }
+		return func(t int) { columns[large+t] = rel.column(c, q, targets[large+t], byLinks) }
 	})
 	return columns
 }
@@ -557,14 +539,23 @@ func (rel *relation) countLarge(r *run, q Quantifier, targets matrix) int {
 
 // column returns the sources that have the attribute made of q and the extent of a target.
 // The counter's sets are, for each object at the other end of the relation, the sources that are linked to it.
-func (rel *relation) column(c *setCounter, q Quantifier, extent Set) Set {
+// For ∀ it is given the sources by their rising number of links.
+func (rel *relation) column(c *setCounter, q Quantifier, extent Set, byLinks []int32) Set {
 	if q.kind == existsKind || q.kind == containsKind || extent.Len() == 0 {
 		return c.atLeast(q.linksNeeded(extent.Len()), extent)
 	}
 	linked := rel.pairs.rows(c.r)
-	switch {
-	case q == Equals():
+	if q == Equals() {
 		return c.where(c.atLeast(extent.Len(), extent), func(g int32) bool { return linked[g].Len() == extent.Len() })
+	}
+	// A source with many links needs more of them than a small extent has objects.
+	few := byLinks[:sort.Search(len(byLinks), func(at int) bool { return q.linksNeeded(linked[byLinks[at]].Len()) > extent.Len() })]
+	switch {
+	case int64(len(few))*int64(extent.Len()) < c.crosses(extent):
+		c.list = slices.DeleteFunc(append(c.list[:0], few...), func(g int32) bool {
+			return linked[g].countCommon(extent) < q.linksNeeded(linked[g].Len())
+		})
+		return c.arena.copyList(c.arena.sort(c.list, c.width))
 	case q == ForAll(100) && int64(len(c.sets))*int64(len(c.words)) < c.crosses(extent):
 		// Some link in and none out. That reads each set once, which is here less work than counting links.
 		outside := span(0, len(c.sets)).Difference(extent)
