@@ -69,8 +69,6 @@ func (pool *workerPool) start(helpers int) {
 			pool.help()
 		})
 	}
-	// The scheduler keeps the latest goroutine back for this thread, for some 70 µs. So let that be one with no work.
-	pool.helpers.Go(func() {})
 }
 
 // How many indexes a worker of run.each takes at once. Cheap ones come in larger batches, so that workers
