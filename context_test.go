@@ -49,7 +49,7 @@ func requirePart(t *testing.T, k naive, objects, attributes []int, got *Context)
 
 func TestSelectClarifyReduce(t *testing.T) {
 	forSeeds(t, 150, func(t *testing.T, rng *rand.Rand, _ *Options) {
-		with(t, &leastSortedFamily, oneOf(rng, 1, 1<<20))
+		with(t, &leastSortedFamily, oneOf(rng, 0, 1<<20))
 		with(t, &blockDensity, oneOf[int64](rng, 0, 64, 1<<20))
 		k := randomNaive(rng, randomSize(rng, 130), randomSize(rng, 130))
 		objects, attributes := randomSubset(rng, len(k.rows)), randomSubset(rng, k.width)

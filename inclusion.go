@@ -565,7 +565,7 @@ const (
 // equal sets, and also returns the class of each set.
 func (m matrix) extremes(r *run, width int, kind extremeKind) (isExtreme []bool, class []int32) {
 	sets, class := m.distinctBySize(r)
-	if len(sets) >= leastSortedFamily && sets.suitsBits(width) && sets[0].Len() < sets[len(sets)-1].Len() {
+	if len(sets) > leastSortedFamily*wordsFor(width) && sets.suitsBits(width) && sets[0].Len() < sets[len(sets)-1].Len() {
 		f, place := newSortedFamily(r, sets, width)
 		return f.findExtremes(kind), translate(class, place)
 	}

@@ -483,8 +483,8 @@ var (
 	fewTargets = 128
 	// shortRow is the most attributes in an average row for which an AOC-poset is built from rows rather than columns.
 	shortRow = 64
-	// leastSortedFamily is the number of sets from which they are sorted to find the maximal or irreducible ones.
-	leastSortedFamily = 8192
+	// leastSortedFamily is the number of sets, for each word of one, from which they are sorted to find the maximal or irreducible ones.
+	leastSortedFamily = 16 << 10
 	// inclusionRoom is the most bytes spent on supersets that are kept only to save time.
 	inclusionRoom int64 = 128 << 20
 

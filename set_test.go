@@ -224,7 +224,7 @@ func TestExtremes(t *testing.T) {
 			want[maximalSets], want[irreducibleSets] = append(want[maximalSets], maximal), append(want[irreducibleSets], shared != set)
 		}
 		with(t, &blockDensity, oneOf[int64](rng, 0, 1<<20, 1<<20))
-		for _, least := range []int{1, 1 << 20} {
+		for _, least := range []int{0, 1 << 20} {
 			with(t, &leastSortedFamily, least)
 			for _, kind := range []extremeKind{maximalSets, irreducibleSets} {
 				require.Equal(t, want[kind], must(execute(t.Context(), opts, func(r *run) []bool { return pick(sets.extremes(r, width, kind)) })))
