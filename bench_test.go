@@ -65,6 +65,8 @@ func BenchmarkAOCPoset(b *testing.B) {
 		synthetic("100000x20-half", func() *Context { return denseContext(100_000, 20, 0.5) }),
 		synthetic("50x100000-half", func() *Context { return denseContext(50, 100_000, 0.5) }),
 		synthetic("baskets", func() *Context { return basketContext(200_000, 20_000, 8) }),
+		synthetic("nominal-types", func() *Context { return typedContext(20_000, 14, 5, 0.3, false) }),
+		synthetic("ordinal-types", func() *Context { return typedContext(20_000, 7, 7, 0.3, true) }),
 		synthetic("1000000x100000-sparse", func() *Context { return sparseContext(1_000_000, 100_000, 10) }),
 		synthetic("identity", func() *Context { return identityContext(100_000) }),
 		synthetic("chain", func() *Context { return chainContext(5000) }),
@@ -263,7 +265,14 @@ var manyRows = append(fromData("retail"),
 	synthetic("100000x100-half", func() *Context { return denseContext(100_000, 100, 0.5) }),
 	synthetic("200000x100-half", func() *Context { return denseContext(200_000, 100, 0.5) }),
 	synthetic("200000x100-tenth", func() *Context { return denseContext(200_000, 100, 0.1) }),
-	synthetic("50000x100-90percent", func() *Context { return denseContext(50_000, 100, 0.9) }),
+	synthetic("200000x100-90percent", func() *Context { return denseContext(200_000, 100, 0.9) }),
+	synthetic("200000x100-uneven", func() *Context {
+		rng := seeded(1)
+		return generated(200_000, 100, func(int) []int {
+			density := rng.Float64()
+			return upTo(100, func(int) bool { return rng.Float64() < density })
+		})
+	}),
 	synthetic("100x100000-half", func() *Context { return denseContext(100, 100_000, 0.5) }),
 )
 

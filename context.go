@@ -220,7 +220,7 @@ func (k *Context) withObjects(objects Names) (aligned *Context, stranger string)
 
 // Reduce returns the smallest context whose concept lattice has the same shape. It clarifies, then
 // drops each object whose attributes are just those that some other objects share, and likewise
-// each attribute.
+// each attribute. It uses all cores, and its time grows somewhat faster than the number of rows.
 func (k *Context) Reduce() *Context { return k.pickBothWays(firstIrreducibles) }
 
 // firstIrreducibles returns the first of each class of equal sets, unless it is the intersection of other sets.

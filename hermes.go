@@ -142,6 +142,7 @@ func intentsByRows(r *run, k incidence, attributes bool) *intentFamily {
 	intents = intents[:len(rows)+len(added)]
 	ofRow, ofAdded := objects, make([]int32, len(added))
 	for row, a, at := len(rows)-1, len(added)-1, len(intents)-1; at >= 0; at-- {
+		r.tick(at)
 		if a < 0 || row >= 0 && rows[row].Len() > closures[added[a]].Len() {
 			intents[at], ofRow[row] = rows[row], int32(at)
 			row--

@@ -174,7 +174,7 @@ func (m matrix) firstsBySize(r *run) (firsts, class []int32) {
 	for c, i := range firsts {
 		sizes[c], largest = m[i].size, max(largest, m[i].size)
 	}
-	bySize, place := group(r, sizes, int(largest)+1).items, sizes
+	bySize, place := group(r, sizes, int(largest)+1).items, sizes // the sizes are no longer needed
 	for at, c := range bySize {
 		bySize[at], place[c] = firsts[c], int32(at)
 	}
@@ -530,6 +530,7 @@ func sortSets(r *run, m setList, weight []int32, width int) []int32 {
 		start += count
 	}
 	for i, w := range weight {
+		r.tick(i)
 		sorted[i] = next[w]
 		next[w]++
 	}

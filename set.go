@@ -325,13 +325,7 @@ func (s Set) firstOutside(t Set) int32 {
 	switch {
 	case s.dense && t.dense:
 		n := min(len(a), len(b))
-		var w int
-		if n >= longVector {
-			w = long.firstExcess(a[:n], b)
-		} else {
-			w = firstExcess(a[:n], b)
-		}
-		if w < n {
+		if w := firstExcess(a[:n], b); w < n {
 			return lowBit(w, a[w]&^b[w])
 		}
 		for w := n; w < len(a); w++ {

@@ -344,43 +344,6 @@ moreWords:
 	VZEROUPPER
 	RET
 
-// func firstExcessAVX2(a, b []uint64) int
-TEXT ·firstExcessAVX2(SB), NOSPLIT, $0-56
-	MOVQ a_base+0(FP), SI
-	MOVQ a_len+8(FP), CX
-	MOVQ b_base+24(FP), DI
-	MOVQ CX, DX
-	ANDQ $-4, DX
-	XORQ AX, AX
-	JMP  moreRegisters
-
-registers:
-	VMOVDQU (DI)(AX*8), Y0
-	VPTEST  (SI)(AX*8), Y0 // sets the carry if a has no bit that b lacks
-	JCC     words
-	ADDQ    $4, AX
-
-moreRegisters:
-	CMPQ AX, DX
-	JLT  registers
-	JMP  moreWords
-
-words:
-	MOVQ  (DI)(AX*8), DX
-	NOTQ  DX
-	TESTQ (SI)(AX*8), DX
-	JNE   done
-	INCQ  AX
-
-moreWords:
-	CMPQ AX, CX
-	JLT  words
-
-done:
-	MOVQ AX, ret+48(FP)
-	VZEROUPPER
-	RET
-
 // SWAP swaps the high half of each field of a with the low half of that of b. The mask selects the low halves.
 #define SWAP(a, b, half, mask) \
 	VPSRLQ half, a, Y4;  \

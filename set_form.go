@@ -190,23 +190,35 @@ func andFour(dst, a, b, c, d []uint64) (nonzero int) {
 // meetRows intersects dst with the bits that some rows of a matrix have in common, or else adds them to dst.
 // Row i begins at matrix[i*stride], and is at least as long as dst. There is at least one.
 func meetRows(dst, matrix []uint64, stride int, rows []int32, add bool) {
-	for ; len(dst) > 0; dst, matrix = dst[min(4, len(dst)):], matrix[min(4, len(dst)):] {
+	combine := func(w int, common uint64) {
+		if add {
+			dst[w] |= common
+		} else {
+			dst[w] &= common
+		}
+	}
+	// Take four words at a time through all rows, and then the rest one by one.
+	w := 0
+	for ; w+4 <= len(dst); w += 4 {
 		a, b, c, d := ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)
-		last := min(3, len(dst)-1)
-		for _, i := range rows {
-			row := matrix[int(i)*stride:][:last+1]
-			a, b, c, d = a&row[0], b&row[min(1, last)], c&row[min(2, last)], d&row[last]
-			if a|b|c|d == 0 {
+		for at, i := range rows {
+			row := (*[4]uint64)(matrix[int(i)*stride+w:])
+			a, b, c, d = a&row[0], b&row[1], c&row[2], d&row[3]
+			if at%8 == 7 && a|b|c|d == 0 {
 				break
 			}
 		}
-		for w, x := range []uint64{a, b, c, d}[:last+1] {
-			if add {
-				dst[w] |= x
-			} else {
-				dst[w] &= x
-			}
+		combine(w, a)
+		combine(w+1, b)
+		combine(w+2, c)
+		combine(w+3, d)
+	}
+	for ; w < len(dst); w++ {
+		common := ^uint64(0)
+		for _, i := range rows {
+			common &= matrix[int(i)*stride+w]
 		}
+		combine(w, common)
 	}
 }
 
@@ -278,14 +290,13 @@ type wordLoops struct {
 	andFour         func(dst, a, b, c, d []uint64) int
 	meetRows        func(dst, matrix []uint64, stride int, rows []int32, add bool)
 	listNonzero     func(list []int32, words []uint64, first int32) int
-	firstExcess     func(a, b []uint64) int
 	transposeBlock  func(m *[64]uint64)
 }
 
 // long has the fastest form of each loop that the processor can run; see set_amd64.go. Call it where vectors are
 // likely to have longVector words or more, and slice them first, as assembly checks no length. Elsewhere call the
 // Go function, which is inlined.
-var long = wordLoops{countCommonBits, orWords, andFour, meetRows, listNonzero, firstExcess, transposeBlock}
+var long = wordLoops{countCommonBits, orWords, andFour, meetRows, listNonzero, transposeBlock}
 
 const longVector = 12
 

@@ -112,14 +112,6 @@ func TestLongLoopsAgreeWithGoLoops(t *testing.T) {
 		require.Equal(t, wantList[:listNonzero(wantList, sparse, 7)], list[:long.listNonzero(list[:n], sparse, 7)])
 		require.Zero(t, list[n])
 
-		require.Equal(t, n, long.firstExcess(a[:n], got))
-		for w := n - 1; w >= 0; w-- {
-			excess := bit(rng.IntN(64))
-			a[w], got[w] = a[w]|excess, got[w]&^excess
-			require.Equal(t, w, firstExcess(a[:n], got))
-			require.Equal(t, w, long.firstExcess(a[:n], got))
-		}
-
 		block := [64]uint64(random(64))
 		var mirrored [64]uint64
 		for i := range 64 * 64 {
@@ -200,37 +192,56 @@ func TestSortBy(t *testing.T) {
 	})
 }
 
-func TestExtremes(t *testing.T) {
-	forSeeds(t, 24, func(t *testing.T, rng *rand.Rand, opts *Options) {
-		// There are enough sets for several batches, and they may have more members than the filters look at.
-		// Many are intersections of others.
-		width, density := oneOf(rng, 12, 70, 200), oneOf(rng, 0.03, 0.5, 0.97)
-		sets := make(matrix, oneOf(rng, 100, 1500))
-		for i := range sets {
-			if i < 10 || rng.IntN(2) == 0 {
-				sets[i] = NewSet(upTo(width, func(int) bool { return rng.Float64() < density })...)
-			} else {
-				sets[i] = sets[rng.IntN(i)].Intersection(sets[rng.IntN(i)]).Difference(NewSet(rng.IntN(4 * width)))
+// These are enough sets for workers to share a group, and many of them are equal.
+func TestSortByOnManyShortSets(t *testing.T) {
+	for _, k := range []*Context{basketContext(5000, 40, 4), basketContext(5000, 100_000, 40)} {
+		sets, weights := k.crosses.rows(nil), make([]int32, k.objects.n)
+		order := sets.sortBy(onAllCores(), weights, k.attributes.n)
+		require.True(t, slices.Equal(sequence(0, len(sets)), slices.Sorted(slices.Values(order))))
+		require.True(t, slices.IsSortedFunc(pick(sets, order), Set.compare))
+	}
+}
+
+func TestSortWords(t *testing.T) {
+	rng := seeded(1)
+	for _, n := range []int{0, 1, mostInserted, mostInserted + 1, 1000, 140_000} {
+		for _, values := range []uint64{1, 5, math.MaxUint64} {
+			keys := make([]uint64, n)
+			for at := range keys {
+				keys[at] = rng.Uint64N(values)
 			}
+			want := slices.Sorted(slices.Values(keys))
+			sortWords(unbounded(), keys)
+			require.True(t, slices.Equal(want, keys))
 		}
-		want := map[extremeKind][]bool{}
-		for _, set := range sets {
-			shared, maximal := span(0, width), true
-			for _, other := range sets {
-				if other != set && set.SubsetOf(other) {
-					shared, maximal = shared.Intersection(other), false
-				}
+	}
+}
+
+// The sizes are past those of a tile, and of one part of a counting sort.
+func TestTransposeLargeMatrices(t *testing.T) {
+	for _, k := range []*Context{denseContext(600, 2200, 0.11), basketContext(20_000, 2200, 9)} {
+		rows, width := k.crosses.rows(nil), k.attributes.n
+		holders, reversed := make([][]int, width), sequence(0, width)
+		slices.Reverse(reversed)
+		var wantColumns, wantReversed matrix
+		for g, row := range rows {
+			var mirrored []int
+			for m := range row.All() {
+				holders[m], mirrored = append(holders[m], g), append(mirrored, width-1-m)
 			}
-			want[maximalSets], want[irreducibleSets] = append(want[maximalSets], maximal), append(want[irreducibleSets], shared != set)
+			wantReversed = append(wantReversed, NewSet(mirrored...))
 		}
-		with(t, &blockDensity, oneOf[int64](rng, 0, 1<<20, 1<<20))
-		for _, least := range []int{0, 1 << 20} {
-			with(t, &leastSortedFamily, least)
-			for _, kind := range []extremeKind{maximalSets, irreducibleSets} {
-				require.Equal(t, want[kind], must(execute(t.Context(), opts, func(r *run) []bool { return pick(sets.extremes(r, width, kind)) })))
-			}
+		for _, list := range holders {
+			wantColumns = append(wantColumns, NewSet(list...))
 		}
-	})
+		r := unbounded()
+		r.Workers = 3
+		for _, density := range []int64{0, 1 << 20} {
+			with(t, &blockDensity, density)
+			require.True(t, slices.Equal(wantColumns, rows.transpose(r, width)))
+			require.True(t, slices.Equal(wantReversed, rows.pickColumns(r, width, reversed)))
+		}
+	}
 }
 
 func TestSetsAreJSONArrays(t *testing.T) {
