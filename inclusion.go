@@ -503,11 +503,12 @@ func (s *supersets) store(i int32) {
 		return
 	}
 	// In a vector, words that are zero cost little time. They cost memory, though, unless it is there anyway.
+	// Supersets that fill fewer words than the set has elements are quicker to read than to find again.
 	const wordsPerNonzero, sharedWordsPerNonzero = 2, 32
 	lo, hi := int(i/wordBits), int(s.nonzero[len(s.nonzero)-1])+1
 	var above []uint64
 	switch {
-	case s.isPrincipal(i), s.holderSets == nil && s.sets[i].Len() <= shortSet && len(s.found)-lo <= sharedWordsPerNonzero*len(s.nonzero):
+	case s.isPrincipal(i), s.holderSets == nil && s.sets[i].Len() <= min(shortSet, len(s.nonzero)) && len(s.found)-lo <= sharedWordsPerNonzero*len(s.nonzero):
 		s.above[i].Store(&byHolders)
 		return
 	case s.room.Load() <= 0:
