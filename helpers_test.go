@@ -78,6 +78,13 @@ func typedContext(objects, columns, values int, noise float64, ordinal bool) *Co
 	})
 }
 
+// withBlock gives the first objects of a context some more attributes, at random.
+func withBlock(k *Context, objects, attributes int, density float64) *Context {
+	block := denseContext(objects, attributes, density).crosses.rows(nil)
+	rows := append(block, make(matrix, k.objects.n-objects)...)
+	return must(k.Appose(contextOfRows(k.objects, newNames(numbered("b", attributes)), rows)))
+}
+
 func identityContext(n int) *Context { return generated(n, n, func(g int) []int { return []int{g} }) }
 
 func chainContext(n int) *Context {

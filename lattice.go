@@ -120,12 +120,12 @@ func (streamVisitor) opened(conceptHandle, int) {}
 
 func (streamVisitor) refused(conceptHandle, int, int32, int32) {}
 
-func (v *conceptVisitor) found(parent conceptHandle, _ int, j int32, added []int32, support int32) conceptHandle {
+func (v *conceptVisitor) found(parent conceptHandle, slot int, _ int32, added []int32, support int32) conceptHandle {
 	handle := conceptHandle{intent: v.arena.extend(parent.intent, added), node: parent.node}
 	objects := v.supportOf(handle.intent, support)
 	isWanted := objects >= v.wanted
 	if d := v.division; d != nil && parent.node != ownSubtree {
-		isPiece := d.sizeClass(handle.intent, j, support) < d.leastDivided
+		isPiece := d.sizeClass(slot, support) < d.leastDivided
 		isWanted = (isWanted || isPiece) && d.isOwn(handle.intent)
 		if isPiece && isWanted {
 			handle.node, isWanted = ownSubtree, objects >= v.wanted
@@ -148,9 +148,8 @@ func (v *conceptVisitor) found(parent conceptHandle, _ int, j int32, added []int
 type division struct {
 	*conceptSearch
 	part, parts  int
-	ranks        []int32 // of each attribute
-	leastDivided int32   // a concept of a lower sizeClass is the root of a piece, or lies in one
-	turn         int     // if nothing is a piece: how many concepts have been dealt
+	leastDivided int32 // a concept of a lower sizeClass is the root of a piece, or lies in one
+	turn         int   // if nothing is a piece: how many concepts have been dealt
 }
 
 // newDivision returns nil for one part. Otherwise it searches the top of the tree, for the concepts of the highest classes.
@@ -159,7 +158,7 @@ func newDivision(c *conceptSearch, part, parts int) *division {
 		return nil
 	}
 	const mostDivided = 1 << 22
-	d := &division{conceptSearch: c, part: part, parts: parts, ranks: positions(c.ranked, c.k.width())}
+	d := &division{conceptSearch: c, part: part, parts: parts}
 	census := &classCensus{division: d, most: int(min(int64(min(parts, mostDivided))*dividedPerPart, mostDivided)), counts: map[int32]int{}}
 	c.run(func(*walker[*searcher]) visitor { return &censusVisitor{classCensus: census} })
 	d.leastDivided = census.least
@@ -169,23 +168,19 @@ func newDivision(c *conceptSearch, part, parts int) *division {
 	return d
 }
 
-// sizeClass guesses the size of the subtree of a concept that attribute j led to, from the table that is left below it:
-// a power of its open attributes, times the objects that it can lose. No concept has a higher class than its parent.
-func (d *division) sizeClass(intent Set, j, support int32) int32 {
-	open := int32(len(d.ranked))
-	if j >= 0 {
-		open = d.ranks[j]
-		for m := range intent.All() {
-			open -= int32(oneIf(d.ranks[m] < d.ranks[j]))
-		}
-	}
-	if open == 0 || support == d.minSupport {
+// sizeClass guesses the size of the subtree of a concept from the table that is left below it. That has at most as
+// many open attributes as the concept has earlier siblings, its slot, and so many objects that it can lose.
+// No concept has a higher class than its parent.
+func (d *division) sizeClass(slot int, support int32) int32 {
+	spare := support - d.minSupport
+	if slot == 0 || spare == 0 {
 		return 0
 	}
 	// The bits of a float are a rough logarithm, and the same on every machine. This one has eight steps to each doubling.
 	log := func(n int32) int32 { return int32(math.Float32bits(float32(n))-math.Float32bits(1)) >> 20 }
-	const openPower = 5 // on ordinal scales, where the support says least, 2 left one part of 16 with 1.7 shares, and 5 with 1.1
-	return 1 + openPower*log(open) + log(support-d.minSupport)
+	// The shorter side of a table says most about its concepts.
+	const shorterPower = 4
+	return 1 + shorterPower*log(min(int32(slot), spare)) + log(int32(slot)) + log(spare)
 }
 
 // isOwn reports whether a concept, or the piece that it is the root of, belongs to the part.
@@ -213,22 +208,33 @@ type classCensus struct {
 
 	counting sync.Mutex
 	least    int32
+	topSize  int           // of the top concept's intent
 	counts   map[int32]int // of the concepts of each class
 	total    int           // from the least class on
 }
+
+// The concepts that add so few attributes to the top are not counted. In sparse data very many of them have high
+// classes and small subtrees, which would keep a dense corner of the data from being divided.
+const uncountedLevels = 2
 
 type censusVisitor struct {
 	*classCensus
 	streamVisitor
 }
 
-func (v *censusVisitor) found(parent conceptHandle, _ int, j int32, added []int32, support int32) conceptHandle {
+func (v *censusVisitor) found(parent conceptHandle, slot int, j int32, added []int32, support int32) conceptHandle {
 	intent := v.arena.extend(parent.intent, added)
-	class := v.sizeClass(intent, j, support)
+	class := v.sizeClass(slot, support)
 	v.counting.Lock()
 	defer v.counting.Unlock()
 	if class < v.least {
 		return conceptHandle{node: othersSubtree}
+	}
+	if j < 0 {
+		v.topSize = intent.Len()
+	}
+	if intent.Len() <= v.topSize+uncountedLevels {
+		return conceptHandle{intent: intent}
 	}
 	v.counts[class]++
 	for v.total++; v.total > v.most; v.least++ {

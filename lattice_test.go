@@ -94,6 +94,7 @@ func TestNoPartHasTwiceItsShare(t *testing.T) {
 		"tiny": denseContext(10, 10, 0.4), "dense": denseContext(50, 30, 0.6), "wide": denseContext(16, 500, 0.5),
 		"nominal": typedContext(300, 12, 5, 0.3, false), "ordinal": typedContext(300, 6, 6, 0.3, true),
 		"baskets": basketContext(3000, 500, 6), "contranominal": contranominalContext(16), "chain": chainContext(200),
+		"dense corner": withBlock(denseContext(1500, 300, 0.02), 100, 16, 0.8),
 	} {
 		sizes, total := partSizes(t.Context(), k, 0)
 		require.EqualValues(t, must(k.CountConcepts(t.Context(), 0, nil)), total, name)
