@@ -262,7 +262,7 @@ func (m *maskSearch) extend() {
 			viable = 0
 		}
 		lastAdded := (bits.Len64(closure&^m.node.intent|1) - 1) % wordBits
-		m.retry[lastAdded] |= viable
+		m.retry[lastAdded] |= viable & -(m.node.open >> lastAdded & 1) // only an open witness has its turn
 		m.candidates |= m.retry[j] | frequent&m.complete
 		m.retry[j] = 0
 

@@ -2,6 +2,7 @@ package fca
 
 import (
 	"context"
+	"maps"
 	"math"
 	"math/big"
 	"math/bits"
@@ -100,6 +101,23 @@ func TestNoPartHasTwiceItsShare(t *testing.T) {
 		require.EqualValues(t, must(k.CountConcepts(t.Context(), 0, nil)), total, name)
 		require.LessOrEqual(t, slices.Max(sizes[:])*len(sizes), 2*total, name)
 	}
+}
+
+// The parts agree only if the search takes the same course, whatever a worker has searched before.
+func TestPartsOfLargerLatticesAreWhole(t *testing.T) {
+	forSeeds(t, 10, func(t *testing.T, rng *rand.Rand, opts *Options) {
+		forceSearchPaths(t, rng)
+		with(t, &dividedPerPart, oneOf[int64](rng, 16, 256))
+		k, parts := oneOf(rng, denseContext(30, 28, 0.6), typedContext(100, 10, 4, 0.3, false), basketContext(800, 200, 6)), 3
+		seen := map[Set]int{}
+		for part := range parts {
+			for _, c := range must(collect(k.ConceptsPart(t.Context(), 0, part, parts, opts))) {
+				seen[c.Intent()]++
+			}
+		}
+		require.EqualValues(t, must(k.CountConcepts(t.Context(), 0, opts)), len(seen))
+		require.Equal(t, 1, slices.Max(slices.Collect(maps.Values(seen))))
+	})
 }
 
 func TestPartOutOfRange(t *testing.T) {
