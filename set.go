@@ -626,8 +626,7 @@ func (a *arena) intersect(s, t Set) Set {
 	return a.ofList(t.filter(a.lists.take(s.Len(), a.charge)[:0], s.list(), true))
 }
 
-// sort sorts distinct indexes below n, in place. Unless they are few or far apart, it sets their bits and reads
-// them back. For 200 indexes below 10,000 that is four times as fast as slices.Sort.
+// sort sorts distinct indexes below n, in place. Unless they are few or far apart, it sets their bits and reads them back.
 func (a *arena) sort(list []int32, n int) []int32 {
 	const wordsPerIndex = 6
 	words := wordsFor(n)
