@@ -689,7 +689,3 @@ func vectorOf[V vector](s Set) (v V) {
 	s.addTo(vectorSlice(&v))
 	return v
 }
-
-func vectorSet[V vector](a *arena, v *V) Set {
-	return a.ofWords(append(a.words.take(len(*v), a.charge)[:0], vectorSlice(v)...))
-}
