@@ -517,6 +517,14 @@ func vectorLastOutside[V vector](a, b *V) int32 {
 	return -1
 }
 
+func vectorMeets[V vector](a, b *V) bool {
+	var common uint64
+	for w := range len(*a) {
+		common |= (*a)[w] & (*b)[w]
+	}
+	return common != 0
+}
+
 func vectorSlice[V vector](v *V) []uint64 { return sliceAt(&(*v)[0], len(*v)) }
 
 // A columnTable is the transpose of some rows of a matrix of bits, its source. A search that drops rows as it goes
