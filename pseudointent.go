@@ -228,6 +228,7 @@ type premiseProbe struct {
 	extent, lackingOne  []uint64 // the rows that have all of the premise, and those that lack exactly one of its attributes
 	conclusion, implied []uint64
 	wholeConclusion     []uint64
+	singles             bitset.BitSet // the attributes that have been a premise on their own
 }
 
 func (t *premiseTables) newProbe(r *run) *premiseProbe {
@@ -289,12 +290,11 @@ func keepCommon(dst, src []uint64) bool {
 	return left != 0
 }
 
-// isNeeded does the test of step 1 for a transversal of hypergraph i, just after findClosure.
+// isNeeded does the test of step 1 for a transversal of hypergraph i, given its whole conclusion.
 //
 // Of the transversals within a set, the first is what is left after dropping, from the rarest attribute on, each that can be
 // dropped. So an attribute of the first has a row without the goal that has the rest of it, and all the set's commoner attributes.
 func (p *premiseProbe) isNeeded(i int) bool {
-	copy(p.wholeConclusion, p.conclusion)
 	p.dropImpliedBySubsets()
 	for at, x := range p.wholeConclusion {
 		p.implied[at] = x &^ p.conclusion[at]
@@ -332,7 +332,17 @@ func (p *premiseProbe) eachNeededRule(r *run, k incidence, i int, spend func(wor
 	} else {
 		p.eachPremise(r, i, func(premise Set) {
 			spend(premiseWork + premise.Len()*len(p.extent))
-			if weight := p.findClosure(premise); (i == 0 || weight > 0) && p.isNeeded(i) {
+			// A single attribute may come up for thousands of others, as in a long ordinal scale. Its rule is shown just once.
+			isSingle := premise.Len() == 1
+			if isSingle {
+				if p.singles.Test(uint(premise.first())) {
+					return
+				}
+				p.singles.Set(uint(premise.first()))
+			}
+			weight := p.findClosure(premise)
+			copy(p.wholeConclusion, p.conclusion)
+			if isSingle || (i == 0 || weight > 0) && p.isNeeded(i) {
 				// The premise is copied, as it would keep all those that were made with it from the collector.
 				visit(Rule{p.arena.copyList(p.premise), p.arena.copyWords(p.wholeConclusion), int(weight) + p.fullRows, 1})
 			}
