@@ -88,7 +88,6 @@ type ruleIndex struct {
 	unconditional []int32        // the tests of the rules with an empty premise
 	path          []int32        // scratch space of addRule
 	edgeSlab      slab[ruleEdge] // keeps the edges close together in memory
-	edgeBytes     int64          // what edgeSlab has taken
 }
 
 // A ruleEdge leads to a task: node i is written i, and the test of rule i is ^i, which is negative.
@@ -145,20 +144,10 @@ func (x *ruleIndex) addRule(rule implication) {
 func (x *ruleIndex) addEdge(node int32, e ruleEdge) {
 	edges := x.edges[node]
 	if len(edges) == cap(edges) {
-		edges = append(x.edgeSlab.take(max(2, 2*len(edges)), x.reserveEdges)[:0], edges...)
+		edges = append(x.edgeSlab.take(max(2, 2*len(edges)), x.r.reserve)[:0], edges...)
 	}
 	at, _ := slices.BinarySearchFunc(edges, e, compareEdges)
 	x.edges[node] = slices.Insert(edges, at, e)
-}
-
-func (x *ruleIndex) reserveEdges(bytes int64) {
-	x.r.reserve(bytes)
-	x.edgeBytes += bytes
-}
-
-// bytes returns the memory that the index has reserved.
-func (x *ruleIndex) bytes() int64 {
-	return bytesOf(x.rules) + bytesOf(x.edges) + bytesOf(x.lowWords) + x.edgeBytes
 }
 
 // A ruleClosure is a set of attributes that one goroutine closes under the rules of an index.
@@ -167,7 +156,6 @@ type ruleClosure struct {
 	*ruleIndex
 	bits     []uint64 // the set
 	members  []int32  // the set again, in the order in which the attributes joined
-	used     []int32  // the rules that added something
 	ready    []int32  // the queue of tasks, numbered as in ruleEdge
 	waits    []waitingTask
 	lastWait []int32 // for each attribute, the head of the list of tasks that wait for it
@@ -216,8 +204,7 @@ func (c *ruleClosure) set() Set {
 	return c.arena.ofList(sortUnique(c.arena.clone(c.members)))
 }
 
-// reaches reports whether the rules lead from a set to the goal. If so, c.used is enough to get there.
-// If not, c is left at the closure.
+// reaches reports whether the rules lead from a set to the goal. If not, c is left at the closure.
 func (c *ruleClosure) reaches(attributes Set, goal closureGoal) bool {
 	c.undo(closureMark{})
 	c.ready = append(c.ready, c.unconditional...)
@@ -238,10 +225,10 @@ func (c *ruleClosure) extendReaches(m int32, goal closureGoal) bool {
 }
 
 // A closureMark is the lengths of the slices that only grow, and so a state that undo can return to.
-type closureMark struct{ members, used, waits int }
+type closureMark struct{ members, waits int }
 
 func (c *ruleClosure) mark() closureMark {
-	return closureMark{len(c.members), len(c.used), len(c.waits)}
+	return closureMark{len(c.members), len(c.waits)}
 }
 
 func (c *ruleClosure) undo(to closureMark) {
@@ -251,7 +238,7 @@ func (c *ruleClosure) undo(to closureMark) {
 	for _, wait := range slices.Backward(c.waits[to.waits:]) {
 		c.lastWait[wait.attribute] = wait.previous
 	}
-	c.members, c.used, c.waits = c.members[:to.members], c.used[:to.used], c.waits[:to.waits]
+	c.members, c.waits = c.members[:to.members], c.waits[:to.waits]
 	c.ready = c.ready[:0]
 }
 
@@ -271,15 +258,11 @@ func (c *ruleClosure) propagate(goal closureGoal) bool {
 			continue
 		}
 		// The rule applies. If it gives the goal by itself, its conclusion, which may be long, need not be added.
-		rule, before := &c.rules[id], len(c.members)
+		rule := &c.rules[id]
 		if rule.conclusion.Has(goal.attribute) || rule.premise.Len()+rule.conclusion.Len() >= goal.size {
-			c.used = append(c.used, id)
 			return true
 		}
 		c.includeAll(rule.conclusion)
-		if len(c.members) > before {
-			c.used = append(c.used, id)
-		}
 	}
 	c.ready = c.ready[:0]
 	return hasBit(c.bits, goal.attribute) || len(c.members) >= goal.size

@@ -22,14 +22,14 @@ import (
 // which on real data has too many generators. Here the context says where to start:
 //
 //  1. For an attribute m, list the minimal sets that imply it. A set implies m if it lies in no row
-//     that lacks m, so they are the minimal transversals of the complements of those rows. Keep only those that
-//     come first, in some order, among the transversals within themselves and what their proper subsets imply.
+//     that lacks m, so they are the minimal transversals of the complements of those rows.
+//     Skip a set if it and what its proper subsets imply hold another that comes first, in a fixed order. Most are skipped.
 //  2. If I does not lead from such a set to m, then its closure under I is no intent.
 //  3. Descend from that closure through lower covers that are no intents, as far as possible. The last
 //     set is a pseudo-intent. Add its rule to I, and go back to step 2 with the same set.
 //
-// When I leads to each attribute from all the sets kept for it, I is the canonical basis. For a pseudo-intent that implies m
-// holds what the proper subsets of its transversals imply, and so the first of these is kept. Mostly nine in ten are not.
+// When I leads to each attribute from all the sets that are left, I is the canonical basis. None is missed: a pseudo-intent
+// that implies m holds some minimal sets that do, and all that their proper subsets imply. So the first of them is not skipped.
 //
 // An attribute is reducible if its column is the intersection of others. Step 1 leaves those out, as each would multiply
 // the transversals. It is enough that I leads from such an attribute to those others, and back.
@@ -290,7 +290,7 @@ func keepCommon(dst, src []uint64) bool {
 	return left != 0
 }
 
-// isNeeded does the test of step 1 for a transversal of hypergraph i, given its whole conclusion.
+// isNeeded reports whether step 1 keeps a transversal of hypergraph i, given its whole conclusion.
 //
 // Of the transversals within a set, the first is what is left after dropping, from the rarest attribute on, each that can be
 // dropped. So an attribute of the first has a row without the goal that has the rest of it, and all the set's commoner attributes.

@@ -90,8 +90,8 @@ func sortRules(r *run, rules []Rule, width int) []Rule {
 // closure. Rules that no object supports are included. They come by falling support, and then by premise
 // as the intents of a [Poset] do.
 //
-// Basis runs two methods side by side and takes the first to finish. One visits every concept, and the
-// other is that of [Context.PseudoIntents].
+// Basis has two methods take turns, and gives most time to the one that finds rules faster. One visits every
+// concept. The other starts from minimal transversals, as [Context.PseudoIntents] does.
 func (k *Context) Basis(ctx context.Context, opts *Options) ([]Rule, error) {
 	return execute(ctx, opts, func(r *run) []Rule {
 		r.advice = basisAdvice
