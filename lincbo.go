@@ -136,6 +136,7 @@ func newBasisSearch[V vector](s *search, minSupport int, known []Rule) *basisSea
 	vectorMinus(&top.open, &b.all, &top.intent)
 	top.extensions = allocate[extension[V]](s.r, len(s.ranked))
 	top.findExtensions(s.r, &top.open, top.extensions)
+	top.findHolders(s.r, len(s.ranked), int32(len(s.ranked))-1)
 
 	if len(known) > 0 {
 		b.least = b.ranksOf(closureOfRules(s.r, s.k.columns(s.r).sizes(), known).closureOf(Set{}))
@@ -402,12 +403,15 @@ func (w *basisWorker[V]) closeExtension(n *basisNode[V], j int32) (implied *V, l
 // stop before the set has grown to its closure in the context or fails the canonicity test.
 func (w *basisWorker[V]) stopsShort(n *basisNode[V], j int32, set *V) bool {
 	closure, start := &n.extensions[j].closure, n
-	w.paths = w.paths[:0]
 	// With few extensions, it costs less to start from the parent's subtrees each time than to list the node's.
 	if len(n.subtrees) == 0 && countBits(vectorSlice(&n.open)) <= fewExtensions {
-		start, w.paths = n.parent, append(w.paths, &n.tree)
+		start = n.parent
 	}
 	subtrees := w.findSubtrees(start)
+	w.paths = w.paths[:0]
+	if start != n {
+		w.paths = append(w.paths, &n.tree)
+	}
 
 	// Each round follows the labels that the round before has added. Trees are listed
 	// after those above them, and a rule that is new to this node is likeliest in the last.
@@ -436,6 +440,10 @@ func (w *basisWorker[V]) stopsShort(n *basisNode[V], j int32, set *V) bool {
 func (w *basisWorker[V]) follow(t *premiseTree[V], first, within, implied *V) {
 	rules, trees := 0, 0 // those of the earlier words
 	for i := range len(*first) {
+		if i > 0 {
+			rules += bits.OnesCount64(t.toRules[i-1])
+			trees += bits.OnesCount64(t.toTrees[i-1])
+		}
 		for x := t.toRules[i] & (*first)[i]; x != 0; x &= x - 1 {
 			vectorOr(implied, t.implied[rules+countBelow(t.toRules[i], x)])
 		}
@@ -446,9 +454,21 @@ func (w *basisWorker[V]) follow(t *premiseTree[V], first, within, implied *V) {
 				w.follow(below, within, within, implied)
 			}
 		}
-		rules += bits.OnesCount64(t.toRules[i])
-		trees += bits.OnesCount64(t.toTrees[i])
 	}
+}
+
+// appendTrees appends the trees that some labels lead to.
+func (t *premiseTree[V]) appendTrees(trees []*premiseTree[V], labels *V) []*premiseTree[V] {
+	before := 0
+	for i := range len(*labels) {
+		if i > 0 {
+			before += bits.OnesCount64(t.toTrees[i-1])
+		}
+		for x := t.toTrees[i] & (*labels)[i]; x != 0; x &= x - 1 {
+			trees = append(trees, &t.trees[before+countBelow(t.toTrees[i], x)])
+		}
+	}
+	return trees
 }
 
 // countBelow returns how many bits of a word are below the lowest of x.
@@ -463,20 +483,23 @@ func (w *basisWorker[V]) findSubtrees(n *basisNode[V]) []*premiseTree[V] {
 	var added V
 	vectorMinus(&added, &n.intent, &n.parent.intent)
 
-	// The list is its own queue. The inherited trees have been followed along the parent's intent already.
-	trees, labels := append(n.subtrees, inherited...), &added
-	for at := 0; at < len(trees); at++ {
-		if at == len(inherited) {
-			labels = &n.intent
-		}
-		t, before := trees[at], 0
-		for i := range len(added) {
-			for x := t.toTrees[i] & (*labels)[i]; x != 0; x &= x - 1 {
-				trees = append(trees, &t.trees[before+countBelow(t.toTrees[i], x)])
-			}
-			before += bits.OnesCount64(t.toTrees[i])
+	// The inherited trees have been followed along the parent's intent already. Which of them go on is hard to
+	// predict, so they are picked without a branch. The new trees are their own queue.
+	onward, count := append(w.paths[:0], inherited...), 0
+	for _, t := range inherited {
+		onward[count] = t
+		count += oneIf(vectorMeets(&t.toTrees, &added))
+	}
+	trees := append(n.subtrees, inherited...)
+	for _, t := range onward[:count] {
+		trees = t.appendTrees(trees, &added)
+	}
+	for at := len(inherited); at < len(trees); at++ {
+		if vectorMeets(&trees[at].toTrees, &n.intent) {
+			trees = trees[at].appendTrees(trees, &n.intent)
 		}
 	}
+	w.paths = onward
 	w.workLeft -= len(trees) * len(added)
 	kept := 0
 	for _, t := range trees {
