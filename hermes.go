@@ -2,6 +2,7 @@ package fca
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -43,6 +44,10 @@ func (p *AOCPoset) AttributeConcept(attribute int) int { return int(p.order.ofAt
 
 // hermes returns the order of the object concepts, the attribute concepts, or both.
 func hermes(r *run, k incidence, objects, attributes bool) *order {
+	if objects && attributes && hasFewObjects(k) {
+		return aocOfFewObjects(r, k)
+	}
+
 	// Steps 1 and 2.
 	var f *intentFamily
 	if objects && hasShortRows(r, k) {
@@ -287,4 +292,89 @@ func (t *tally) sum(s *supersets) (n int32) {
 		}
 	}
 	return n
+}
+
+// hasFewObjects reports whether a context is one for orderOfFewObjects, as the scaled one of some dozens of sites is.
+func hasFewObjects(k incidence) bool {
+	const attributesPerObject, mostAttributes = 4, 1 << 15
+	return k.height() <= fewObjects && attributesPerObject*k.height() <= k.width() && k.width() <= mostAttributes
+}
+
+// aocOfFewObjects is hermes for such a context.
+func aocOfFewObjects(r *run, k incidence) *order {
+	ofObjects, _ := objectExtents(r, k.columns(r), k.height())
+	extents, _ := slices.Concat(k.columns(r), ofObjects).distinctBySize(r)
+	r.checkLimit(int64(len(extents)), "concepts")
+	o, _ := orderOfFewObjects(r, k, extents)
+	return o
+}
+
+// orderOfFewObjects is orderOfExtents for short extents, many of which include each other. They may come in any order.
+// It needs no search, and half the memory.
+func orderOfFewObjects(r *run, k incidence, extents matrix) (*order, []int32) {
+	// An intent is the intersection of a few rows. With the intents, the concepts have their numbers.
+	n, rows := len(extents), newBitMatrix(r, k.rows(r), k.width())
+	intents := newMatrix(r, n)
+	r.each("", n, usualGrain, func() func(int) {
+		a, common := r.arena(), allocate[uint64](r, wordsFor(k.width()))
+		return func(c int) { intents[c] = a.copyWords(rows.intersectInto(common, extents[c], k.width())) }
+	})
+	o, number := newOrder(r, intents, k.width(), extents.sizes())
+	extents = extents.pick(r, positions(number, n))
+
+	// A concept and those above it, which come earlier, are the concepts that hold each of its objects.
+	holders := extents.transpose(r, k.height())
+	table, above := newBitMatrix(r, holders, n), allocate[[]uint64](r, n)
+	r.each("", n, usualGrain, func() func(int) {
+		var words slab[uint64]
+		return func(c int) { above[c] = table.intersectInto(words.take(wordsFor(c+1), r.reserve), extents[c], c+1) }
+	})
+
+	// The last of these that is above none of the parents so far is the next parent.
+	parents := newMatrix(r, n)
+	r.each("ordering concepts", n, usualGrain, func() func(int) {
+		a, passed, found := r.arena(), allocate[uint64](r, wordsFor(n)), allocate[uint64](r, wordsFor(n))
+		return func(c int) {
+			clear(passed)
+			clear(found)
+			setBit(passed, c)
+			for w, x := range slices.Backward(above[c]) {
+				for x &^= passed[w]; x != 0; x &^= passed[w] {
+					parent := w*wordBits + bits.Len64(x) - 1
+					setBit(found, parent)
+					long.orWords(passed[:w+1], above[parent])
+				}
+			}
+			parents[c] = a.copyWords(found)
+		}
+	})
+	o.setCovers(parents, true)
+
+	// An object's concept is the last that holds it, unless that lacks some of its attributes.
+	ofObject := allocate[int32](r, len(holders))
+	for g, row := range k.rows(r) {
+		ofObject[g] = int32(holders[g].end() - 1)
+		if c := ofObject[g]; c >= 0 && o.intents.at(int(c)).Len() < row.Len() {
+			ofObject[g] = -1
+		}
+	}
+	ofAttribute := extents.find(r, k.columns(r))
+	o.setLabels(func() []int32 { return ofObject }, func() []int32 { return ofAttribute })
+	return o, number
+}
+
+// intersectInto fills some words with the start of the intersection of the chosen sets, and returns them.
+// The sets have indexes below width.
+func (b bitMatrix) intersectInto(common []uint64, chosen Set, width int) []uint64 {
+	for w := range common {
+		common[w] = math.MaxUint64 >> max(0, (w+1)*wordBits-width)
+	}
+	four, n := [4][]uint64{common, common, common, common}, 0
+	for i := range chosen.All() {
+		four[n%4], n = b.row(i)[:len(common)], n+1
+		if n%4 == 0 || n == chosen.Len() {
+			long.andFour(common, four[0], four[1], four[2], four[3])
+		}
+	}
+	return common
 }

@@ -391,8 +391,8 @@ type targetSet struct {
 	extents   matrix
 	firstStep []int32 // for each extent, the step since which it has been in the set
 
-	// holders gives, for each object, the extents that hold it. Only Step.Rules needs it, so it is made on first use.
-	holders func() matrix
+	// aboveFinder is that of newAboveFinder. Only Step.Rules needs it, so it is made on first use.
+	aboveFinder func() func(target int) Set
 }
 
 // find returns the index of an extent, or -1.
@@ -403,6 +403,40 @@ func (t *targetSet) find(extent Set) int {
 	}
 	return at
 }
+
+// newAboveFinder returns a function that gives the targets that include one of them. The order of all targets is the
+// quickest way, but that of a lattice can be far larger than the targets. Then each is looked up by its objects.
+func newAboveFinder(extents matrix, objects int) func(target int) Set {
+	n := len(extents)
+	if int64(n)*int64(n)/8 > max(inclusionRoom, extents.bytes()) {
+		holders := extents.transpose(onAllCores(), objects)
+		return func(target int) Set { return holders.intersection(extents[target], n, 1) }
+	}
+	// The search for inclusions takes sets by rising size, and so counts from the last.
+	rising := slices.Clone(extents)
+	slices.Reverse(rising)
+	above := newInclusion(onAllCores(), rising, objects).findAbove("")
+	return func(target int) Set {
+		list := above[n-1-target].appendTo(nil)
+		slices.Reverse(list)
+		for at, fromLast := range list {
+			list[at] = int32(n-1) - fromLast
+		}
+		return setOfList(list)
+	}
+}
+
+// An extentIndex lists some extents under each of their objects.
+type extentIndex map[int32][]Set
+
+func (x extentIndex) add(extent Set) {
+	for g := range extent.All() {
+		x[int32(g)] = append(x[int32(g)], extent)
+	}
+}
+
+// includes reports whether one of the extents includes a set that is not empty.
+func (x extentIndex) includes(s Set) bool { return slices.ContainsFunc(x[s.first()], s.SubsetOf) }
 
 // A scaledRelation is the attributes made of one relation and one quantifier, such as all ∃hosts.(C).
 // Attribute first+t is made of target t.
@@ -483,6 +517,24 @@ func (k *scaledContext) groupByScale(attributes Set) (groups []attributeGroup) {
 		rest = rest[n:]
 	}
 	return groups
+}
+
+// notImpliedBy returns the attributes of some groups but for a premise and those that follow from it.
+func (k *scaledContext) notImpliedBy(premise int32, groups []attributeGroup) Set {
+	rel, _ := k.relationOf(int(premise))
+	var kept []int32
+	for _, g := range groups {
+		implied := impliesNone
+		if rel != nil && g.scaledRelation != nil && rel.relation == g.relation {
+			implied = rel.quantifier.implies(g.quantifier)
+		}
+		for _, m := range g.attributes {
+			if m != premise && (implied == impliesNone || !implied.holds(rel.extent(premise), g.extent(m))) {
+				kept = append(kept, m)
+			}
+		}
+	}
+	return setOfList(kept)
 }
 
 // columns returns, for each of some targets, the objects that have the attribute made of q and it.
@@ -641,89 +693,4 @@ func (c *setCounter) where(s Set, test func(i int32) bool) Set {
 func (c *setCounter) reserved(s Set) Set {
 	c.r.reserve(s.bytes() - setBytes)
 	return s
-}
-
-// hasFewObjects reports whether a scaled context is one for orderOfFewObjects, as that of some dozens of sites is.
-func hasFewObjects(k incidence) bool {
-	const attributesPerObject, mostAttributes = 4, 1 << 15
-	return k.height() <= fewObjects && attributesPerObject*k.height() <= k.width() && k.width() <= mostAttributes
-}
-
-// aocOfFewObjects returns the order that hermes would.
-func aocOfFewObjects(r *run, k incidence) *order {
-	ofObjects, _ := objectExtents(r, k.columns(r), k.height())
-	extents, _ := slices.Concat(k.columns(r), ofObjects).distinctBySize(r)
-	r.checkLimit(int64(len(extents)), "concepts")
-	o, _ := orderOfFewObjects(r, k, extents)
-	return o
-}
-
-// orderOfFewObjects is orderOfExtents for short extents, many of which include each other. They may come in any order.
-// It needs no search, and half the memory.
-func orderOfFewObjects(r *run, k incidence, extents matrix) (*order, []int32) {
-	// An intent is the intersection of a few rows. With the intents, the concepts have their numbers.
-	n, rows := len(extents), newBitMatrix(r, k.rows(r), k.width())
-	intents := newMatrix(r, n)
-	r.each("", n, usualGrain, func() func(int) {
-		a, common := r.arena(), allocate[uint64](r, wordsFor(k.width()))
-		return func(c int) { intents[c] = a.copyWords(rows.intersectInto(common, extents[c], k.width())) }
-	})
-	o, number := newOrder(r, intents, k.width(), extents.sizes())
-	extents = extents.pick(r, positions(number, n))
-
-	// A concept and those above it, which come earlier, are the concepts that hold each of its objects.
-	holders := extents.transpose(r, k.height())
-	table, above := newBitMatrix(r, holders, n), allocate[[]uint64](r, n)
-	r.each("", n, usualGrain, func() func(int) {
-		var words slab[uint64]
-		return func(c int) { above[c] = table.intersectInto(words.take(wordsFor(c+1), r.reserve), extents[c], c+1) }
-	})
-
-	// The last of these that is above none of the parents so far is the next parent.
-	parents := newMatrix(r, n)
-	r.each("ordering concepts", n, usualGrain, func() func(int) {
-		a, passed, found := r.arena(), allocate[uint64](r, wordsFor(n)), allocate[uint64](r, wordsFor(n))
-		return func(c int) {
-			clear(passed)
-			clear(found)
-			setBit(passed, c)
-			for w, x := range slices.Backward(above[c]) {
-				for x &^= passed[w]; x != 0; x &^= passed[w] {
-					parent := w*wordBits + bits.Len64(x) - 1
-					setBit(found, parent)
-					long.orWords(passed[:w+1], above[parent])
-				}
-			}
-			parents[c] = a.copyWords(found)
-		}
-	})
-	o.setCovers(parents, true)
-
-	// An object's concept is the last that holds it, unless that lacks some of its attributes.
-	ofObject := allocate[int32](r, len(holders))
-	for g, row := range k.rows(r) {
-		ofObject[g] = int32(holders[g].end() - 1)
-		if c := ofObject[g]; c >= 0 && o.intents.at(int(c)).Len() < row.Len() {
-			ofObject[g] = -1
-		}
-	}
-	ofAttribute := extents.find(r, k.columns(r))
-	o.setLabels(func() []int32 { return ofObject }, func() []int32 { return ofAttribute })
-	return o, number
-}
-
-// intersectInto fills some words with the start of the intersection of the chosen sets, and returns them.
-// The sets have indexes below width.
-func (b bitMatrix) intersectInto(common []uint64, chosen Set, width int) []uint64 {
-	for w := range common {
-		common[w] = math.MaxUint64 >> max(0, (w+1)*wordBits-width)
-	}
-	four, n := [4][]uint64{common, common, common, common}, 0
-	for i := range chosen.All() {
-		four[n%4], n = b.row(i)[:len(common)], n+1
-		if n%4 == 0 || n == chosen.Len() {
-			long.andFour(common, four[0], four[1], four[2], four[3])
-		}
-	}
-	return common
 }

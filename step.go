@@ -76,7 +76,7 @@ func (a *analysis) targetList(k *contextState, step int) *targetList {
 		for t, target := range targets {
 			set.firstStep[t] = target.firstStep
 		}
-		set.holders = sync.OnceValue(func() matrix { return set.extents.transpose(unbounded(), objects) })
+		set.aboveFinder = sync.OnceValue(func() func(int) Set { return newAboveFinder(set.extents, objects) })
 		k.targets[step] = &targetList{set, targets}
 	}
 	return k.targets[step]
@@ -94,8 +94,6 @@ func (a *analysis) scaledContext(k *contextState, step int) *scaledContext {
 	}
 	if k.isFollowed && k.structure.kind != latticeKind {
 		scaled.order = a.orderExtents(k, step, scaled.crosses)
-	} else if k.structure == AOC() && hasFewObjects(scaled.crosses) {
-		scaled.order = aocOfFewObjects(r, scaled.crosses)
 	} else {
 		scaled.order = k.structure.build(r, scaled.crosses)
 	}
@@ -313,7 +311,7 @@ func (s *Step) Rules(name string, premises, conclusions Set) iter.Seq[Rule] {
 	premises.mustIndex(k.crosses.width(), "attribute")
 	conclusions.mustIndex(k.crosses.width(), "attribute")
 	return func(yield func(Rule) bool) {
-		p := &rulePruner{scaledContext: k, above: map[targetKey]Set{}, room: inclusionRoom}
+		p := newRulePruner(k)
 		for c := range k.premiseConcepts(premises) {
 			// Following is transitive, so what a premise does not imply is among the strongest of its intent.
 			strongest := p.strongest(c.intent.Intersection(conclusions))
@@ -370,24 +368,6 @@ func (k *scaledContext) derivedConcepts(premises Set) iter.Seq[premiseConcept] {
 	}
 }
 
-// notImpliedBy returns the attributes of some groups but for a premise and those that follow from it.
-func (k *scaledContext) notImpliedBy(premise int32, groups []attributeGroup) Set {
-	rel, _ := k.relationOf(int(premise))
-	var kept []int32
-	for _, g := range groups {
-		implied := impliesNone
-		if rel != nil && g.scaledRelation != nil && rel.relation == g.relation {
-			implied = rel.quantifier.implies(g.quantifier)
-		}
-		for _, m := range g.attributes {
-			if m != premise && (implied == impliesNone || !implied.holds(rel.extent(premise), g.extent(m))) {
-				kept = append(kept, m)
-			}
-		}
-	}
-	return setOfList(kept)
-}
-
 // A rulePruner finds the strongest attributes of intents, for one loop over the rules of a context.
 // It compares only targets that occur in them: the order of all targets can be far larger than the rules.
 type rulePruner struct {
@@ -395,6 +375,19 @@ type rulePruner struct {
 	above  map[targetKey]Set // for some targets, those that include them
 	room   int64             // bytes left for above
 	marked []uint64          // scratch
+
+	// Finding the targets above one takes an index of all. Until they have cost about as much, pairs are compared instead.
+	comparisonsLeft int64
+}
+
+const bytesPerComparison = 256 // of targets, which can be indexed or read in the same time
+
+func newRulePruner(k *scaledContext) *rulePruner {
+	p := &rulePruner{scaledContext: k, above: map[targetKey]Set{}, room: inclusionRoom}
+	for _, rel := range k.relations {
+		p.comparisonsLeft += rel.targets.extents.bytes() / bytesPerComparison
+	}
+	return p
 }
 
 // strongest returns those of some attributes that follow from no other. As following is transitive,
@@ -420,22 +413,8 @@ func (p *rulePruner) strongest(attributes Set) []attributeGroup {
 func (p *rulePruner) strongestWithin(g attributeGroup) []int32 {
 	var kept []int32
 	switch implied := g.quantifier.implies(g.quantifier); {
-	case implied == impliesAbove && len(g.attributes) <= fewTargets: // go from small targets to large, and compare them
-		for _, m := range slices.Backward(g.attributes) {
-			if !slices.ContainsFunc(kept, func(less int32) bool { return g.extent(less).SubsetOf(g.extent(m)) }) {
-				kept = append(kept, m)
-			}
-		}
-		slices.Reverse(kept)
-	case implied == impliesAbove: // likewise, but mark all that are above those kept
-		marked := p.noTargets(g.targets)
-		for _, m := range slices.Backward(g.attributes) {
-			if !hasBit(marked, g.target(m)) {
-				kept = append(kept, m)
-				p.targetsAbove(g.scaledRelation, m).addTo(marked)
-			}
-		}
-		slices.Reverse(kept)
+	case implied == impliesAbove:
+		return p.smallestTargets(g)
 	case implied == impliesBelow: // go from large targets to small
 		larger := extentIndex{}
 		for _, m := range g.attributes {
@@ -447,6 +426,30 @@ func (p *rulePruner) strongestWithin(g attributeGroup) []int32 {
 	default:
 		return g.attributes
 	}
+	return kept
+}
+
+// smallestTargets returns the attributes of a group whose targets include no other. It goes from small targets to large.
+func (p *rulePruner) smallestTargets(g attributeGroup) (kept []int32) {
+	var marked []uint64 // the targets above the first so many that are kept
+	markedFor := 0
+	for _, m := range slices.Backward(g.attributes) {
+		for ; len(g.attributes) > fewTargets && p.comparisonsLeft < 0 && markedFor < len(kept); markedFor++ {
+			if marked == nil {
+				marked = p.noTargets(g.targets)
+			}
+			p.targetsAbove(g.scaledRelation, kept[markedFor]).addTo(marked)
+		}
+		isSmaller := func(other int32) bool {
+			within := g.extent(other).SubsetOf(g.extent(m)) // it mostly fails at once, and else reads all
+			p.comparisonsLeft -= 1 + int64(oneIf(within))*g.extent(other).bytes()/bytesPerComparison
+			return within
+		}
+		if !hasBit(marked, g.target(m)) && !slices.ContainsFunc(kept[markedFor:], isSmaller) {
+			kept = append(kept, m)
+		}
+	}
+	slices.Reverse(kept)
 	return kept
 }
 
@@ -493,7 +496,7 @@ func (p *rulePruner) targetsAbove(rel *scaledRelation, m int32) Set {
 	key := targetKey{rel.to, rel.target(m)}
 	above, found := p.above[key]
 	if !found {
-		above = rel.targets.holders().intersection(rel.extent(m), len(rel.targets.extents), 1)
+		above = rel.targets.aboveFinder()(rel.target(m))
 		if p.room > 0 {
 			p.above[key] = above
 			p.room -= above.bytes()
@@ -501,18 +504,6 @@ func (p *rulePruner) targetsAbove(rel *scaledRelation, m int32) Set {
 	}
 	return above
 }
-
-// An extentIndex lists some extents under each of their objects.
-type extentIndex map[int32][]Set
-
-func (x extentIndex) add(extent Set) {
-	for g := range extent.All() {
-		x[int32(g)] = append(x[int32(g)], extent)
-	}
-}
-
-// includes reports whether one of the extents includes a set that is not empty.
-func (x extentIndex) includes(s Set) bool { return slices.ContainsFunc(x[s.first()], s.SubsetOf) }
 
 // Explain returns an attribute of the named context as an expression that selects exactly the objects
 // that have it, such as

@@ -306,6 +306,7 @@ func TestStepRulesAgreeWithOracle(t *testing.T) {
 	forSeeds(t, 300, func(t *testing.T, rng *rand.Rand, opts *Options) {
 		opts.MaxSteps = 4
 		with(t, &fewTargets, oneOf(rng, 0, 128))
+		with(t, &inclusionRoom, oneOf[int64](rng, 0, 1<<20))
 		f := randomFamily(rng)
 		for at := range f.relations {
 			f.relations[at].quantifiers = nil
