@@ -44,10 +44,6 @@ func (p *AOCPoset) AttributeConcept(attribute int) int { return int(p.order.ofAt
 
 // hermes returns the order of the object concepts, the attribute concepts, or both.
 func hermes(r *run, k incidence, objects, attributes bool) *order {
-	if objects && attributes && hasFewObjects(k) {
-		return aocOfFewObjects(r, k)
-	}
-
 	// Steps 1 and 2.
 	var f *intentFamily
 	if objects && hasShortRows(r, k) {
@@ -294,9 +290,10 @@ func (t *tally) sum(s *supersets) (n int32) {
 	return n
 }
 
-// hasFewObjects reports whether a context is one for orderOfFewObjects, as the scaled one of some dozens of sites is.
+// hasFewObjects reports whether a context with relational attributes is one for orderOfFewObjects, as that of some dozens
+// of sites is. That is quadratic in the attributes, and only gains where many extents include each other.
 func hasFewObjects(k incidence) bool {
-	const attributesPerObject, mostAttributes = 4, 1 << 15
+	const attributesPerObject, mostAttributes = 4, 1 << 13
 	return k.height() <= fewObjects && attributesPerObject*k.height() <= k.width() && k.width() <= mostAttributes
 }
 

@@ -32,7 +32,6 @@ func TestHermesAgreesWithOracle(t *testing.T) {
 		with(t, &blockDensity, oneOf[int64](rng, 0, 64, 1<<20))
 		with(t, &inclusionRoom, oneOf[int64](rng, 0, 100, 1<<20))
 		with(t, &shortRow, oneOf(rng, 0, 1000))
-		with(t, &fewObjects, oneOf(rng, -1, 256))
 		k := randomNaive(rng, randomSize(rng, 300), randomSize(rng, 200))
 		s := oneOf(rng, AOC(), AOC(), AttributeConcepts(), ObjectConcepts())
 		p := must(k.context().Poset(t.Context(), s, opts))

@@ -477,7 +477,7 @@ var (
 	blockDensity int64 = 64
 	// objectsPerColumn is the least ratio at which a relational analysis orders concepts by their intents, not their extents.
 	objectsPerColumn = 2
-	// fewObjects is the most objects of a wide context whose concepts are ordered by plain loops over bits.
+	// fewObjects is the most objects of a wide scaled context whose concepts are ordered by plain loops over bits.
 	fewObjects = 256
 	// fewTargets is the most targets in an intent that Step.Rules compares in pairs.
 	fewTargets = 128

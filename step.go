@@ -94,6 +94,8 @@ func (a *analysis) scaledContext(k *contextState, step int) *scaledContext {
 	}
 	if k.isFollowed && k.structure.kind != latticeKind {
 		scaled.order = a.orderExtents(k, step, scaled.crosses)
+	} else if k.structure == AOC() && len(scaled.relations) > 0 && hasFewObjects(scaled.crosses) {
+		scaled.order = aocOfFewObjects(r, scaled.crosses)
 	} else {
 		scaled.order = k.structure.build(r, scaled.crosses)
 	}
