@@ -20,7 +20,7 @@ import (
 
 // layers lists the source files, from the bottom up. A file may use what its own layer and the earlier ones declare.
 var layers = [][]string{
-	{"doc", "set", "set_form", "set_amd64", "names"},
+	{"set", "set_form", "set_amd64", "names"},
 	{"run", "parallel"},
 	{"matrix", "inclusion", "context"},
 	{"poset", "hermes", "lattice", "cbo", "cbo_masks", "covers", "factors"},
