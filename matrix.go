@@ -472,9 +472,7 @@ func (m matrix) pickColumns(r *run, width int, columns []int32) matrix {
 		return func(i int) {
 			list = list[:0]
 			for _, old := range m[i].membersIn(&members) {
-				for _, j := range newIndexes.at(int(old)) {
-					list = append(list, j)
-				}
+				list = append(list, newIndexes.at(int(old))...)
 			}
 			sets[i] = a.ofUnsorted(list, len(columns), true)
 		}
