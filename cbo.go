@@ -643,6 +643,7 @@ func (n *vectorNode[V]) accept(s *searcher, self *vectorChild[V], slot int, j in
 				count++
 			}
 		}
+		s.work.spend(count)
 		handle = s.visitor.found(self.handle, slot, n.attributes[j], added[:count], e.support)
 	}
 	var open V

@@ -421,7 +421,7 @@ func (s *edgeResolver) plus(id, rank int32) int32 {
 func (t *searchTree) findCovers(covers *pooledLists, lowest []int32) {
 	t.resolveEdges()
 	newFinder := func(w *walker[*coverFinder]) *coverFinder {
-		f := &coverFinder{searchTree: t, walker: w, covers: covers, lowest: lowest, childAt: allocate[int32](t.r, len(t.ranked))}
+		f := &coverFinder{searchTree: t, walker: w, work: t.r.meter(), covers: covers, lowest: lowest, childAt: allocate[int32](t.r, len(t.ranked))}
 		if len(t.ranked) > lowLimit {
 			f.arrivals = allocate[int32](t.r, t.len())
 		}
@@ -434,6 +434,7 @@ func (t *searchTree) findCovers(covers *pooledLists, lowest []int32) {
 type coverFinder struct {
 	*searchTree
 	walker *walker[*coverFinder]
+	work   meter // for the loops over one node
 	covers *pooledLists
 	writer poolWriter[int32]
 	lowest []int32
@@ -458,6 +459,7 @@ type coverFork struct {
 	children  []treeEdge
 	inherited [][]treeEdge // first a list that nobody reads; then for each child, its edges by blocked attributes
 	kept      lowSet       // the attributes of the concept's kept edges
+	bytes     int64        // that are counted for inherited
 }
 
 func (c *coverFork) visit(f *coverFinder, i int) {
@@ -511,6 +513,8 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	// The fork now has all that the children need, so they can reuse the worker's scratch space.
 	if shared := f.walker.walk(fork, 0, len(fork.children)); !shared {
 		f.free = append(f.free, fork)
+	} else {
+		f.r.reserve(-fork.bytes) // it is left to the collector
 	}
 }
 
@@ -650,21 +654,29 @@ func (f *coverFinder) handDown(fork *coverFork) {
 		// Where p+m has j, (p+m)+j is p+m itself.
 		addsOtherHigh := lastChild >= lowLimit && target.highCount-f.highCount > 1
 		if addsOtherHigh || target.low.and(f.childBits).meets(f.before[lowIndex(e.rank())]) {
+			f.work.spend(len(fork.children))
 			f.handOn(fork, e, addsOtherHigh)
 		}
 	}
 	// Where it lacks j, it has an edge by j, unless too few objects are left.
 	for at, e := range kept {
+		f.work.spend(len(onward[at]))
 		handEach(inherited, f.childAt[:min(e.rank(), lastChild+1)], e.key, onward[at])
 	}
 	// The new targets lie all over memory too.
-	blocks := f.blocks
+	blocks, bytes := f.blocks, int64(0)
 	for _, edges := range inherited[1:] {
+		f.work.spend(len(edges))
+		bytes += bytesOf(edges)
 		for _, e := range edges {
 			sum += blocks[e.target>>blockBits].nodes[e.target&(blockSize-1)].number
 		}
 	}
 	f.prefetched += sum
+	if bytes > fork.bytes {
+		f.r.reserve(bytes - fork.bytes)
+		fork.bytes = bytes
+	}
 }
 
 // handEach gives the targets of some edges to the children by the same ranks, as far as childAt goes.

@@ -61,7 +61,11 @@ func TestWorkAndMemoryOfLongCalls(t *testing.T) {
 		for name, prepare := range callsOn(k) {
 			t.Run(name+"/"+shape, func(t *testing.T) {
 				call := prepare()
-				for _, maxBytes := range []int64{8 << 20, 128 << 20} {
+				budgets := []int64{8 << 20, 128 << 20}
+				if shape == "chain" { // its lattice is small, but takes much memory to find
+					budgets = append(budgets, 1<<30)
+				}
+				for _, maxBytes := range budgets {
 					w := watch(call, maxBytes)
 					assert.LessOrEqual(t, w.longest, int64(mostTurnsUnchecked), "turns with no check\nafter %s\nuntil %s", callers(w.from), callers(w.to))
 					assert.LessOrEqual(t, w.peak, maxBytes+maxBytes/2+heapSlack, "live bytes with MaxBytes %d\nin %s", maxBytes, callers(w.atPeak))
