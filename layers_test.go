@@ -103,7 +103,7 @@ func (c *sourceChecker) faults(file, added string) (faults []string) {
 
 func TestLayers(t *testing.T) {
 	c := newSourceChecker(t)
-	require.Empty(t, c.faults("doc", ""))
+	require.Empty(t, c.faults("context", ""))
 
 	// Each rule must be able to fail.
 	for want, added := range map[string][2]string{
