@@ -177,7 +177,9 @@ func raceForBasis(r *run, k incidence, irreducible Set, known []Rule) []Rule {
 		return byTransversals(r, new(atomic.Int64))
 	}
 	k.rows(r) // an engine must not lose its turn while it works these out
-	return race(r, basisByConcepts(r, k, 0, known), byTransversals)
+	rules := race(r, basisByConcepts(r, k, 0, known), byTransversals)
+	r.progress("rules", len(rules), len(rules)) // the second engine does not report its end
+	return rules
 }
 
 // A clarification is a context with one attribute for each class of equal columns of another. A wide context
