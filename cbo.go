@@ -3,6 +3,7 @@ package fca
 import (
 	"math"
 	"slices"
+	"sort"
 )
 
 // This file finds all concepts that have some support, by Close-by-One (Kuznetsov), with the occurrence
@@ -98,11 +99,38 @@ func (s *search) run(newVisitor func(*walker[*searcher]) visitor) int64 {
 		}
 		return worker
 	}
-	// The top is the extension of the root by an imaginary last attribute, which all rows have.
-	root := newListRoot(s)
+	// The attributes that all objects have come first, and are the intent of the top.
+	rows, weights := s.distinctRows()
+	columns := s.k.columns(s.r)
+	common := sort.Search(len(s.ranked), func(rank int) bool { return columns[s.ranked[rank]].Len() < s.k.height() })
+	width := bestVectorWidth(len(s.ranked), len(rows), func(g int) int { return rows[g].Len() - common })
 	return walkTree(s.r, "concepts", newSearcher, func(worker *searcher) {
-		root.extend(worker, sequence(0, len(root.weights)), int32(len(s.ranked)))
+		// The top is the extension of the root by an imaginary last attribute, which all rows have.
+		root, last := &listNode{attributes: s.ranked, weights: weights}, int32(len(s.ranked))
+		if width < 0 {
+			root.rows = incidenceOfRows(rows, len(s.ranked)).rowLists(s.r)
+			root.extend(worker, sequence(0, len(rows)), last)
+			return
+		}
+		// As lists, dense rows would take up to 32 times the memory.
+		top := root.accept(worker, last, sequence(0, common), int32(s.k.height()))
+		if common < len(s.ranked) && !top.isLeaf() {
+			vectorWidths[width].(vectorSearch).searchFromTop(worker, width, rows, weights, top, common)
+		}
 	})
+}
+
+// distinctRows returns those of the context over the ranks, and how many objects have each. They are sorted, so that those
+// that agree on the first ranks stand together, here and in every node below. vectorNode.take relies on that.
+func (s *search) distinctRows() (rows matrix, weights []int32) {
+	rows = s.k.columns(s.r).pick(s.r, s.ranked).transpose(s.r, s.k.height())
+	firsts, class := rows.distinct(s.r)
+	rows, weights = rows.pick(s.r, firsts), make([]int32, len(firsts))
+	sorted := rows.sortBy(s.r, weights, len(s.ranked)) // while the weights are all zero, and so play no part
+	for _, c := range class {
+		weights[c]++
+	}
+	return rows.pick(s.r, sorted), pick(weights, sorted)
 }
 
 // A listNode is a concept of the search whose rows are lists. They hold only the attributes that
@@ -133,21 +161,6 @@ func newListScratch(r *run, attributes int) listScratch {
 // An occurrence tells how many of some rows have an attribute, and what these weigh.
 type occurrence struct {
 	rows, support int32
-}
-
-// newListRoot returns the node with all the distinct rows. They are sorted, so that those that agree on
-// the first ranks stand together, here and in every node below. vectorNode.take relies on that.
-func newListRoot(s *search) *listNode {
-	rows := s.k.columns(s.r).pick(s.r, s.ranked).transpose(s.r, s.k.height())
-	firsts, class := rows.distinct(s.r)
-	rows = rows.pick(s.r, firsts)
-	weights := make([]int32, len(rows))
-	sorted := rows.sortBy(s.r, weights, len(s.ranked)) // while the weights are all zero, and so play no part
-	for _, c := range class {
-		weights[c]++
-	}
-	lists := incidenceOfRows(rows.pick(s.r, sorted), len(s.ranked)).rowLists(s.r)
-	return &listNode{attributes: s.ranked, rows: lists, weights: pick(weights, sorted)}
 }
 
 // What a search spends on a node apart from its loops, in turns of those.
@@ -208,7 +221,7 @@ func (n *listNode) extend(s *searcher, rows []int32, j int32) {
 // search finds all concepts below the node, whose first attributes are open.
 func (n *listNode) search(s *searcher, open int) {
 	tasksGiven := s.tasksGiven
-	if width := n.bestVectorWidth(); width >= 0 {
+	if width := bestVectorWidth(len(n.attributes), n.rows.len(), func(g int) int { return len(n.rows.at(g)) }); width >= 0 {
 		vectorWidths[width].(vectorSearch).searchBelow(s, width, n, open)
 	} else {
 		n.findHolders(s, int32(open))
@@ -374,12 +387,12 @@ func (n *listNode) bytes() int64 {
 	return bytesOf(n.attributes) + bytesOf(n.weights) + bytesOf(n.bits) + n.rows.bytes() + n.holders.bytes()
 }
 
-// bestVectorWidth returns the place in vectorWidths of the vectors that serve the node best, or -1 if lists do.
-func (n *listNode) bestVectorWidth() int {
-	if len(n.attributes) > searchVectorLimit {
+// bestVectorWidth returns the place in vectorWidths of the vectors that serve a node best, or -1 if lists do.
+func bestVectorWidth(attributes, rows int, rowLength func(g int) int) int {
+	if attributes > searchVectorLimit {
 		return -1
 	}
-	width := vectorWidth(len(n.attributes))
+	width := vectorWidth(attributes)
 	if width == 0 || preferVectors {
 		return width
 	}
@@ -387,12 +400,12 @@ func (n *listNode) bestVectorWidth() int {
 	// further down and vectors do not, so the row of the average cross must be some times longer than a vector:
 	// as many times as that has words, up to this bound.
 	const mostAdvantage = 16
-	words, squares := int64(vectorWidths[width].words()), int64(0)
-	for g := range n.rows.len() {
-		length := int64(len(n.rows.at(g)))
-		squares += length * length
+	words, crosses, squares := int64(vectorWidths[width].words()), int64(0), int64(0)
+	for g := range rows {
+		length := int64(rowLength(g))
+		crosses, squares = crosses+length, squares+length*length
 	}
-	if squares < words*min(words, mostAdvantage)*int64(len(n.rows.items)) {
+	if squares < words*min(words, mostAdvantage)*crosses {
 		return -1
 	}
 	return width
@@ -444,7 +457,26 @@ func vectorScratchOf[V vector](s *searcher, width int) *vectorScratch[V] {
 
 // A vectorSearch is an entry of vectorWidths.
 type vectorSearch interface {
+	searchFromTop(s *searcher, width int, rows matrix, weights []int32, top conceptHandle, common int)
 	searchBelow(s *searcher, width int, from *listNode, open int)
+}
+
+// searchFromTop searches with vectors from the start. The top has the first so many ranks in common.
+func (widthOf[V]) searchFromTop(s *searcher, width int, rows matrix, weights []int32, top conceptHandle, common int) {
+	n := &vectorNode[V]{attributes: s.ranked, width: width}
+	n.loadSets(s.r, rows, weights)
+	self := vectorChild[V]{intent: vectorOf[V](span(0, common)), open: vectorOf[V](span(common, len(s.ranked))), handle: top}
+	n.search(s, vectorScratchOf[V](s, width), &self)
+}
+
+// loadSets takes the rows of the top.
+func (n *vectorNode[V]) loadSets(r *run, rows matrix, weights []int32) {
+	n.rows = allocate[weightedRow[V]](r, len(rows))
+	for g, row := range rows {
+		r.tick(g + 1)
+		n.rows[g].weight = weights[g]
+		row.addTo(vectorSlice(&n.rows[g].bits))
+	}
 }
 
 // searchBelow goes on with vectors from a listNode, whose first attributes are open.

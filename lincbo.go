@@ -128,7 +128,8 @@ func newBasisSearch[V vector](s *search, minSupport int, known []Rule) *basisSea
 
 	// The root is the top concept. All other attributes are open to it.
 	top := &b.top
-	top.load(s.r, newListRoot(s))
+	rows, weights := s.distinctRows()
+	top.loadSets(s.r, rows, weights)
 	top.intent, top.reachable = b.all, b.all
 	for i := range top.rows {
 		vectorAnd(&top.intent, &top.rows[i].bits)
@@ -137,7 +138,6 @@ func newBasisSearch[V vector](s *search, minSupport int, known []Rule) *basisSea
 	top.extensions = allocate[extension[V]](s.r, len(s.ranked))
 	top.findExtensions(s.r, &top.open, top.extensions)
 	top.findHolders(s.r, len(s.ranked), int32(len(s.ranked))-1)
-
 	if len(known) > 0 {
 		b.least = b.ranksOf(closureOfRules(s.r, s.k.columns(s.r).sizes(), known).closureOf(Set{}))
 	}
