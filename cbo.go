@@ -346,7 +346,7 @@ func renumberRow(to, row, number []int32) (length int) {
 
 // findHolders lists the rows of all extensions in one pass. That is LCM's occurrence deliver.
 func (n *listNode) findHolders(s *searcher, open int32) {
-	// As in lists.invert, next[j] moves from where the holders of j start to where those of j+1 do.
+	// As in invert, next[j] moves from where the holders of j start to where those of j+1 do.
 	next := n.holders.start[1:]
 	next[0] = 0
 	items := resize(s.r, n.holders.items, next[open])

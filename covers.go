@@ -36,15 +36,17 @@ func buildLattice(r *run, k incidence, minSupport int) *order {
 	hasRoot := len(t.blocks) > 0
 
 	// The search leaves out the concept that has no objects in it. That covers those that have nothing else below them.
-	var lowest []int32
-	if intent, support, ok := t.emptyConcept(); ok {
+	intent, support, hasEmpty := t.emptyConcept()
+	var emptyID int32
+	if hasEmpty {
+		emptyID = t.addEmptyConcept(intent, support)
 		n++
-		lowest = []int32{t.addEmptyConcept(intent, support)}
 	}
 	r.checkLimit(int64(n), "concepts")
 	o := t.numberConcepts(n)
-	for at, id := range lowest {
-		lowest[at] = t.node(id).number
+	var lowest []int32
+	if hasEmpty {
+		lowest = []int32{t.node(emptyID).number}
 	}
 
 	covers := &pooledLists{spans: allocate[poolSpan](r, n)}
@@ -52,26 +54,12 @@ func buildLattice(r *run, k incidence, minSupport int) *order {
 		t.findCovers(covers, lowest)
 	}
 	o.setCovers(covers, t.dual)
-	o.setLabels(func() []int32 { return findSets(o.intents, k.rows(nil)) }, func() []int32 { return firstHolders(o.intents, k.width()) })
+	ofObject := func() []int32 {
+		intents := buildMatrix(unbounded(), o.len(), func(_ *arena, c int) Set { return o.intents.at(c) })
+		return intents.find(unbounded(), k.rows(nil))
+	}
+	o.setLabels(ofObject, func() []int32 { return firstHolders(o.intents, k.width()) })
 	return o
-}
-
-// findSets returns the number in a list of each of some sets, or -1.
-func findSets(list setList, sets matrix) []int32 {
-	number := make(map[Set]int32)
-	for _, s := range sets {
-		number[s] = -1
-	}
-	for i := range list.len() {
-		if s := list.at(i); number[s] < 0 {
-			number[s] = int32(i)
-		}
-	}
-	found := make([]int32, len(sets))
-	for at, s := range sets {
-		found[at] = number[s]
-	}
-	return found
 }
 
 // firstHolders returns the first intent that has each attribute, or -1.
@@ -281,8 +269,21 @@ func (t *searchTree) addEmptyConcept(intent Set, support int) int32 {
 func (t *searchTree) numberConcepts(n int) *order {
 	// What is not wanted has no weight, and so comes last.
 	r, weights, width := t.r, allocate[int32](t.r, t.len()), t.k.width()
-	lows, sets := allocate[lowSet](r, t.len()*oneIf(t.narrow)), newMatrix(r, t.len()*oneIf(!t.narrow))
-	r.each("", len(t.blocks), 1+costlyGrain*oneIf(!t.dual), func() func(int) {
+	var lows lowSets
+	var sets matrix
+	var intents storedSetList
+	if t.narrow {
+		lows = allocate[lowSet](r, t.len())
+		intents = lows
+	} else {
+		sets = newMatrix(r, t.len())
+		intents = sets
+	}
+	blocksPerBatch := costlyGrain
+	if t.dual { // each intent must be derived
+		width, blocksPerBatch = t.k.height(), 1
+	}
+	r.each("", len(t.blocks), blocksPerBatch, func() func(int) {
 		return func(b int) {
 			for at := range blockSize {
 				id, weight := b*blockSize+at, t.blocks[b].origins[at].weight
@@ -299,15 +300,9 @@ func (t *searchTree) numberConcepts(n int) *order {
 			}
 		}
 	})
-	intents := storedSetList(sets)
-	if t.narrow {
-		intents = lowSets(lows)
-	} else if t.dual {
-		width = t.k.height()
-	}
 	ids := sortSets(r, intents, weights, width)[:n]
 
-	// Once a weight is read, its place takes the number, as ^number.
+	// Once a weight is read, its place takes ^number. The weight 0 of what is not wanted then reads as -1.
 	support := allocate[int32](r, n)
 	r.eachRange(n, func(lo, hi int) {
 		for c := lo; c < hi; c++ {
@@ -480,7 +475,7 @@ func (f *coverFinder) enter(id int32, inherited []treeEdge, blocked lowSet) {
 	open := f.edges.at(n.edges)
 	f.walker.spend(nodeWork + passes*(len(open)+len(inherited)))
 	f.kept = resize(f.r, f.kept, len(open)+len(inherited))
-	f.found = resize(f.r, f.found, len(f.kept)+len(f.lowest)+sortedAtOnce)[:0]
+	f.found = resize(f.r, f.found, len(f.kept))[:0]
 	f.highCount = n.highCount
 	openCount := f.keepOpen(open)
 	copy(f.kept[openCount:], inherited)
@@ -559,52 +554,10 @@ func (f *coverFinder) storeCovers(number int32) {
 	if len(f.found) == 0 {
 		f.found = append(f.found, f.lowest...)
 	}
-	const few = 24
-	if found := f.found; len(found) > few {
-		f.arena.sort(found, f.covers.len())
-	} else {
-		*(*[sortedAtOnce]int32)(found[len(found):cap(found)]) = noCovers
-		sortEight((*[sortedAtOnce]int32)(found[:sortedAtOnce]))
-		for at := sortedAtOnce; at < len(found); at++ { // insertion, with no branch either
-			next := found[at]
-			for i, other := range found[:at] {
-				found[i], next = min(next, other), max(next, other)
-			}
-			found[at] = next
-		}
-	}
+	f.arena.sort(f.found, f.covers.len())
 	list, span := f.writer.take(f.r, &f.covers.pool, len(f.found))
 	copy(list, f.found)
 	f.covers.spans[number] = span
-}
-
-const sortedAtOnce = 8
-
-// noCovers fills up a shorter list, and stays at its end.
-var noCovers = [sortedAtOnce]int32{maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex, maxIndex}
-
-// sortEight is a sorting network. It has no branch, and so takes a fifth of the time of slices.Sort.
-func sortEight(list *[sortedAtOnce]int32) {
-	order := func(x, y int32) (int32, int32) { return min(x, y), max(x, y) }
-	a, c := order(list[0], list[2])
-	b, d := order(list[1], list[3])
-	e, g := order(list[4], list[6])
-	f, h := order(list[5], list[7])
-	a, e = order(a, e)
-	b, f = order(b, f)
-	c, g = order(c, g)
-	d, h = order(d, h)
-	list[0], b = order(a, b)
-	c, d = order(c, d)
-	e, f = order(e, f)
-	g, list[7] = order(g, h)
-	c, e = order(c, e)
-	d, f = order(d, f)
-	b, e = order(b, e)
-	d, g = order(d, g)
-	list[1], list[2] = order(b, c)
-	list[3], list[4] = order(d, e)
-	list[5], list[6] = order(f, g)
 }
 
 // pickHighCovers adds the covers that add high attributes. Such a target is one if it has as many

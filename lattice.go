@@ -60,7 +60,7 @@ func (k *Context) Concepts(ctx context.Context, minSupport int, opts *Options) (
 // are numbered from 0. They are disjoint, of about the same size, and together have every concept.
 //
 // No communication is needed: a part is the same on every machine and with any Options, given the same
-// version of this package. Each call first spends a moment on the top of the search, to divide it.
+// version of this package. Each call repeats the top of the search, so only dense data gains from parts.
 func (k *Context) ConceptsPart(ctx context.Context, minSupport, part, parts int, opts *Options) (iter.Seq[Concept], func() error) {
 	return stream(ctx, opts, func(r *run, yield func(Concept) bool) {
 		if part < 0 || part >= parts {
@@ -124,14 +124,14 @@ func (v *conceptVisitor) found(parent conceptHandle, slot int, _ int32, added []
 	handle := conceptHandle{intent: v.arena.extend(parent.intent, added), node: parent.node}
 	objects := v.supportOf(handle.intent, support)
 	isWanted := objects >= v.wanted
-	if d := v.division; d != nil && parent.node != ownSubtree {
-		isPiece := d.sizeClass(slot, support) < d.leastDivided
-		isWanted = (isWanted || isPiece) && d.isOwn(handle.intent)
-		if isPiece && isWanted {
-			handle.node, isWanted = ownSubtree, objects >= v.wanted
-		} else if isPiece {
-			handle.node = othersSubtree
-		}
+	switch d := v.division; {
+	case d == nil || parent.node == ownSubtree:
+	case d.sizeClass(slot, support) >= d.leastDivided: // it lies above the pieces, and is dealt alone
+		isWanted = isWanted && d.isOwn(handle.intent)
+	case d.isOwn(handle.intent):
+		handle.node = ownSubtree
+	default:
+		return conceptHandle{node: othersSubtree}
 	}
 	if isWanted {
 		v.walker.count++
@@ -323,7 +323,7 @@ func favoursDual(r *run, k incidence, minSupport int) bool {
 	if searchDual != nil {
 		return *searchDual
 	}
-	const fewObjects = 20 // so few that all their subsets can be visited
+	const smallHeight = 20 // so few objects that all their subsets can be visited
 	objects := k.height()
 	manyAttributes := max(2*objects, wordBits)
 	if k.width() <= manyAttributes {
@@ -337,7 +337,7 @@ func favoursDual(r *run, k incidence, minSupport int) bool {
 			shared += math.Pow(float64(column.Len())/float64(objects), float64(minSupport))
 		}
 	}
-	prunesLittle := minSupport <= 1 || objects <= fewObjects || shared >= 1 && 2*minSupport <= objects
+	prunesLittle := minSupport <= 1 || objects <= smallHeight || shared >= 1 && 2*minSupport <= objects
 	return frequent > manyAttributes && prunesLittle
 }
 

@@ -156,7 +156,7 @@ func (o *order) children() setList { return o.coversOf(nil, false) }
 
 func (o *order) parents() setList { return o.coversOf(nil, true) }
 
-// The covers of a lattice are ascending lists, which take less than half the memory of a matrix.
+// The covers of a lattice are ascending lists, without the 24 bytes and the pointer of a Set for each.
 type (
 	pooledLists struct {
 		pool  pool[int32]

@@ -357,17 +357,11 @@ func (l *lists) at(i int) []int32 { return l.items[l.start[i]:l.start[i+1]] }
 func (l *lists) bytes() int64 { return bytesOf(l.start) + bytesOf(l.items) }
 
 // invert returns, for each index below width, the ascending numbers of those of n lists that hold it.
-func invert(r *run, n, width int, list func(i int) []int32) (l lists) {
-	l.invert(r, n, width, list)
-	return l
-}
-
-// invert is the function of that name, in memory that l may have already.
-func (l *lists) invert(r *run, n, width int, list func(i int) []int32) {
+func invert(r *run, n, width int, list func(i int) []int32) lists {
 	// A counting sort in one array. First next[j+2] counts the holders of j. After the running sum, next[j+1] is
 	// where its list starts. Filling moves that on to where the list ends, which is where list j+1 starts.
-	next := resize(r, l.start, width+2)
-	clear(next)
+	next := allocate[int](r, width+2)
+	clear(next) // see makeWritten
 	work := r.meter()
 	for i := range n {
 		indexes := list(i)
@@ -379,7 +373,7 @@ func (l *lists) invert(r *run, n, width int, list func(i int) []int32) {
 	for j := range width {
 		next[j+2] += next[j+1]
 	}
-	items := resize(r, l.items, next[width+1])
+	items := allocate[int32](r, next[width+1])
 	for i := range n {
 		indexes := list(i)
 		work.spend(1 + len(indexes))
@@ -388,7 +382,7 @@ func (l *lists) invert(r *run, n, width int, list func(i int) []int32) {
 			next[j+1]++
 		}
 	}
-	l.start, l.items = next[:width+1], items
+	return lists{next[:width+1], items}
 }
 
 // group returns, for each key below width, the ascending indexes that have it. A key of -1 is no key.
